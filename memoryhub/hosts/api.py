@@ -4,7 +4,7 @@ from django.db.models import Max
 from django.http import HttpRequest
 from ninja import Router, Schema, Status
 
-from memoryhub.hosts import formats, pieces
+from memoryhub.hosts import formats, hook_uploads
 from memoryhub.hosts.status import server_findings
 from memoryhub.hosts.transcript import Position
 from memoryhub.ingest import intake
@@ -17,7 +17,7 @@ from memoryhub.workspaces import access
 router = Router(tags=["hosts"])
 
 
-class PieceIn(pieces.Piece):
+class PieceIn(hook_uploads.Piece):
     session: SessionIn
 
 
@@ -41,7 +41,7 @@ def take_transcript(request: HttpRequest, host: Literal["claude-code", "codex"],
         )
         return turns.aggregate(last=Max("number"))["last"] or 0
 
-    reading = pieces.read_piece(formats.TRANSCRIPT_READERS[host], session, body, journal_turn)
+    reading = hook_uploads.read_piece(formats.TRANSCRIPT_READERS[host], session, body, journal_turn)
     if reading.conversation.events:
         intake.ingest_live(caller, reading.conversation)
     return Status(202, vars(reading) | {"cwd": reading.conversation.cwd})

@@ -7,11 +7,12 @@ from pydantic import Field
 
 from memoryhub import limits
 from memoryhub.config import store
-from memoryhub.knowledge import finding, problems, semantic, shapes
-from memoryhub.knowledge.finding import Filters
+from memoryhub.knowledge.catalogue import problems
+from memoryhub.knowledge.catalogue.roots import Root
 from memoryhub.knowledge.models import Catalogue
-from memoryhub.knowledge.roots import Root
 from memoryhub.knowledge.schema import KnowledgeSettings
+from memoryhub.knowledge.search import finding, semantic, serializing
+from memoryhub.knowledge.search.finding import Filters
 from memoryhub.knowledge.tools import KindFilter
 from memoryhub.web.routes import Listing, Paging, Where, caller_of
 from memoryhub.workspaces import access, resolve
@@ -40,7 +41,7 @@ class Browsing(Filtered, Paging):
     pass
 
 
-@router.get("/knowledge/search", response=shapes.Search, exclude_unset=True)
+@router.get("/knowledge/search", response=serializing.Search, exclude_unset=True)
 def search(request: HttpRequest, query: Query[Searching]) -> dict[str, Any]:
     """The best documents for a query."""
     workspace, config, reach = _scope(request, query)
@@ -48,14 +49,14 @@ def search(request: HttpRequest, query: Query[Searching]) -> dict[str, Any]:
     results = finding.search(
         reach, query.q, query.filters, limit, config=config, workspace=workspace, explain=query.explain
     )
-    return shapes.searched(results, explain=query.explain)
+    return serializing.searched(results, explain=query.explain)
 
 
 @router.get("/knowledge/documents")
 def documents(request: HttpRequest, query: Query[Browsing]) -> dict[str, Any]:
     """Documents, newest first."""
     page = query.page(finding.newest(_ids(request, query), query.filters), lambda row: row)
-    return page | {"items": [shapes.listed(hit) for hit in finding.as_hits(page["items"])]}
+    return page | {"items": [serializing.listed(hit) for hit in finding.as_hits(page["items"])]}
 
 
 @router.get("/knowledge/documents/{path:id}")
@@ -63,7 +64,7 @@ def document(request: HttpRequest, id: str, query: Query[Where]) -> dict[str, An
     """One document with its Markdown."""
     workspace, _config, reach = _scope(request, query)
     row = finding.find(reach, id, workspace)
-    return shapes.listed(finding.as_hits([row])[0]) | {"path": row.path, "content": finding.read(row)}
+    return serializing.listed(finding.as_hits([row])[0]) | {"path": row.path, "content": finding.read(row)}
 
 
 @router.get("/knowledge/problems")

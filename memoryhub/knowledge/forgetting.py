@@ -8,10 +8,11 @@ from memoryhub.errors import Refusal
 from memoryhub.files import storage
 from memoryhub.jobs import queue
 from memoryhub.journal.forgetting import Forgetting
-from memoryhub.knowledge import catalogue, documents, jobs, roots, scanning
-from memoryhub.knowledge.documents import Kind, Page
+from memoryhub.knowledge import jobs
+from memoryhub.knowledge.catalogue import documents, indexing, roots, scanning
+from memoryhub.knowledge.catalogue.documents import Kind, Page
+from memoryhub.knowledge.catalogue.roots import Root, path_for, short_digest
 from memoryhub.knowledge.models import Capture, Catalogue, Document, Problem
-from memoryhub.knowledge.roots import Root, path_for, short_digest
 from memoryhub.knowledge.schema import KnowledgeSettings, folder_of
 from memoryhub.phrases import message_of, phrase
 from memoryhub.text.analysis import fold
@@ -33,7 +34,7 @@ def forget(request: Forgetting) -> None:
         quietly.scrub_rows("", Document.objects.filter(workspace__in=ids), "title", "tags", "labels", "text", "calls")
         quietly.scrub_rows("", Problem.objects.all(), "stored_cause")
     touched = [session.workspace_id for session in request.sessions] or ids
-    catalogue.discard_indexes(Catalogue.objects.filter(pk__in=touched).values_list("pk", flat=True))
+    indexing.discard_indexes(Catalogue.objects.filter(pk__in=touched).values_list("pk", flat=True))
     queue.enqueue(jobs.scan)
 
 

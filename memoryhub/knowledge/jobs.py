@@ -7,9 +7,11 @@ from memoryhub.config.store import settings_changed
 from memoryhub.jobs import queue
 from memoryhub.jobs.kinds import job
 from memoryhub.jobs.models import Job
-from memoryhub.knowledge import notice, scanning, semantic
-from memoryhub.knowledge.distilling import distil
+from memoryhub.knowledge import notice
+from memoryhub.knowledge.capture.distilling import distil
+from memoryhub.knowledge.catalogue import scanning
 from memoryhub.knowledge.schema import KnowledgeSettings
+from memoryhub.knowledge.search import semantic
 
 __all__ = ["distil", "scan"]
 

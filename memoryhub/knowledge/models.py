@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from memoryhub.journal.models import Turn
-from memoryhub.knowledge.documents import Kind
+from memoryhub.knowledge.catalogue.documents import Kind
 from memoryhub.phrases import thaw
 from memoryhub.workspaces.models import Workspace
 

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from memoryhub.config import store
 from memoryhub.database import write_transaction
-from memoryhub.knowledge import finding
 from memoryhub.knowledge.models import Announcement, Catalogue, Document
 from memoryhub.knowledge.schema import KnowledgeSettings
+from memoryhub.knowledge.search import finding
 from memoryhub.plugins import ContextBlock, ContextRequest
 from memoryhub.text.cleaning import storable
 

@@ -11,7 +11,7 @@ from pydantic import model_validator
 
 from memoryhub.config.redaction import RedactSettings
 from memoryhub.config.schema import Section, Settings, setting
-from memoryhub.knowledge.salience import DEFAULT_MIN_SCORE
+from memoryhub.knowledge.capture.salience import DEFAULT_MIN_SCORE
 from memoryhub.phrases import phrase
 
 _CAPTURE, _DISTILL, _RECALL, _SEMANTIC = _("Capture"), _("Distilling"), _("Recall"), _("Semantic search")

@@ -7,10 +7,11 @@ from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
 from memoryhub import limits
 from memoryhub.config import store
-from memoryhub.knowledge import finding, shapes, writing
-from memoryhub.knowledge.documents import MAX_LABELS, NAME_CHARS
-from memoryhub.knowledge.finding import Filters, Hit
+from memoryhub.knowledge.capture import writing
+from memoryhub.knowledge.catalogue.documents import MAX_LABELS, NAME_CHARS
 from memoryhub.knowledge.schema import KnowledgeSettings
+from memoryhub.knowledge.search import finding, serializing
+from memoryhub.knowledge.search.finding import Filters, Hit
 from memoryhub.plugins import Tool, ToolCall
 from memoryhub.workspaces.models import Workspace
 
@@ -61,7 +62,7 @@ def _search(call: ToolCall) -> dict[str, Any]:
         workspace=call.workspace,
     )
     blocks = [_described(hit, call.workspace) for hit in results.hits] or ["No document matches."]
-    return {"text": "\n\n".join(filter(None, [*blocks, results.notice])), **shapes.searched(results)}
+    return {"text": "\n\n".join(filter(None, [*blocks, results.notice])), **serializing.searched(results)}
 
 
 def _described(hit: Hit, workspace: Workspace) -> str:
@@ -84,7 +85,7 @@ def _read(call: ToolCall) -> dict[str, Any]:
         text = f"This document is superseded by {hit.superseded_by.slug}: {hit.superseded_by.title}\n\n{text}"
     if end < len(whole):
         text += f"\n\n[{len(whole) - end} more characters: call again with offset {end}]"
-    return {"text": text, **shapes.listed(hit)}
+    return {"text": text, **serializing.listed(hit)}
 
 
 def _note(call: ToolCall) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 from django.urls import path
 
-from memoryhub.knowledge import views
+from memoryhub.knowledge.views import browsing
 
 app_name = "knowledge"
 urlpatterns = [
-    path("knowledge/", views.index, name="index"),
-    path("knowledge/<int:id>/", views.document, name="document"),
-    path("knowledge/semantic", views.semantic_progress, name="semantic"),
-    path("knowledge/try-redaction", views.try_redaction, name="try_redaction"),
+    path("knowledge/", browsing.index, name="index"),
+    path("knowledge/<int:id>/", browsing.document, name="document"),
+    path("knowledge/semantic", browsing.semantic_progress, name="semantic"),
+    path("knowledge/try-redaction", browsing.try_redaction, name="try_redaction"),
 ]

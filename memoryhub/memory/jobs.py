@@ -15,8 +15,8 @@ from memoryhub.jobs.kinds import Lane, Wait, job
 from memoryhub.jobs.models import Job
 from memoryhub.journal.events import Outcome
 from memoryhub.journal.models import Session, Turn
-from memoryhub.memory.activity import Stage
 from memoryhub.memory.pipelines import asking, compaction, digest, summary, sweep
+from memoryhub.memory.pipelines.activity import Stage
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 from memoryhub.workspaces.models import Workspace

@@ -1,8 +1,10 @@
 from django.utils.translation import gettext_lazy as _
 
-from memoryhub.memory import cases, context, forgetting, jobs, proposals, tools
+from memoryhub.memory import forgetting, jobs, tools
+from memoryhub.memory.entries import proposals
+from memoryhub.memory.recall import cases, context
 from memoryhub.memory.schema import MemorySettings
-from memoryhub.memory.views import elsewhere
+from memoryhub.memory.views import fragments
 from memoryhub.plugins import Plugin, Review
 
 plugin = Plugin(
@@ -13,15 +15,15 @@ plugin = Plugin(
     estimate_calls=jobs.estimate_calls,
     forget=forgetting.forget,
     started=jobs.started,
-    check=elsewhere.check,
+    check=fragments.check,
     context=context.context,
     tools=tools.TOOLS,
     review=Review(
-        apply=proposals.apply, undo=proposals.undo, edited=proposals.edited, details=elsewhere.proposal_details
+        apply=proposals.apply, undo=proposals.undo, edited=proposals.edited, details=fragments.proposal_details
     ),
-    search=elsewhere.search,
-    learned=elsewhere.learned,
-    session_panel=elsewhere.session_panel,
-    turn_notes=elsewhere.turn_notes,
+    search=fragments.search,
+    learned=fragments.learned,
+    session_panel=fragments.session_panel,
+    turn_notes=fragments.turn_notes,
     would_break=cases.would_break,
 )

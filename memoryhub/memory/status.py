@@ -5,13 +5,13 @@ from datetime import date
 
 from memoryhub.config import store
 from memoryhub.errors import Refusal
-from memoryhub.memory import documents
+from memoryhub.memory.entries import documents
 from memoryhub.memory.folder import ARCHIVE, COLD, MEMORY, PINNED
 from memoryhub.memory.formats import cold, entries, lifecycle, logs
 from memoryhub.memory.formats.entries import Entry, State
 from memoryhub.memory.models import LogCursor
 from memoryhub.memory.pipelines import cleanup, cold_storage, cursors, sweep
-from memoryhub.memory.reading import Reader
+from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of, phrase
 from memoryhub.workspaces.models import Workspace

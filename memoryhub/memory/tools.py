@@ -7,12 +7,14 @@ from pydantic import BaseModel, Field
 
 from memoryhub import limits
 from memoryhub.config import store
-from memoryhub.memory import editing, naming, searching
-from memoryhub.memory.editing import Fate
+from memoryhub.memory import naming
+from memoryhub.memory.entries import editing
+from memoryhub.memory.entries.editing import Fate
+from memoryhub.memory.entries.proposals import Offer
 from memoryhub.memory.formats.lifecycle import MAX_BODY_CHARS, MAX_TITLE_CHARS
 from memoryhub.memory.formats.markers import Metadata
-from memoryhub.memory.proposals import Offer
-from memoryhub.memory.reading import Reader
+from memoryhub.memory.recall import searching
+from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.plugins import Tool, ToolCall
 from memoryhub.text.cleaning import one_line

@@ -1,7 +1,7 @@
 from django.urls import path
 
-from memoryhub.memory.compat import urls as compat
 from memoryhub.memory.views import automation, entries, files, overview, recall
+from memoryhub.memory.wb_compat import urls as compat
 
 app_name = "memory"
 urlpatterns = [

@@ -6,6 +6,6 @@ class OperationsConfig(AppConfig):
 
     def ready(self) -> None:
         from memoryhub.config.redaction import register_filter
-        from memoryhub.operations.forget import door
+        from memoryhub.operations.forget import fingerprints
 
-        register_filter(door.filter_for)
+        register_filter(fingerprints.filter_for)

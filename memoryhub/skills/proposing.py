@@ -36,14 +36,14 @@ class _DecidedMeanwhile(Exception):
     pass
 
 
-def at_desk(workspace: Workspace, settings: DistillSettings, file: Callable[["Desk"], str]) -> str:
-    """File findings, and again from a fresh desk if someone decides a proposal just as it is added to."""
+def with_filer(workspace: Workspace, settings: DistillSettings, file: Callable[["Filer"], str]) -> str:
+    """File findings, and again from a fresh filer if someone decides a proposal just as it is added to."""
     while True:
         with suppress(_DecidedMeanwhile):
-            return file(Desk(workspace, settings))
+            return file(Filer(workspace, settings))
 
 
-class Desk:
+class Filer:
     """A workspace's skills and open proposals at one moment. Hold the workspace's lock while using it."""
 
     def __init__(self, workspace: Workspace, settings: DistillSettings) -> None:

@@ -14,7 +14,7 @@ from memoryhub.llm.calls import Route, find_route
 from memoryhub.phrases import phrase
 from memoryhub.skills.evidence.journal import exchanges_of
 from memoryhub.skills.models import Checkpoint
-from memoryhub.skills.proposing import Desk, at_desk
+from memoryhub.skills.proposing import Filer, with_filer
 from memoryhub.skills.reviewer.asking import consult
 from memoryhub.skills.reviewer.prompt import first_window
 from memoryhub.skills.rules.finder import find_rules
@@ -64,20 +64,20 @@ def _by_rules(workspace: Workspace, settings: DistillSettings, turns: list[Turn]
         return no_rules()
     rules = [rule for turn in stating for rule in found[turn]]
     with filing(workspace):
-        return at_desk(workspace, settings, lambda desk: desk.file_rules(rules, stating))
+        return with_filer(workspace, settings, lambda filer: filer.file_rules(rules, stating))
 
 
 def _by_model(route: Route, checkpoint: Checkpoint, settings: DistillSettings, turns: list[Turn]) -> str:
     workspace = checkpoint.session.workspace
     if not any(turn.user_messages for turn in turns):
         return no_rules()
-    reply = consult(route, Desk(workspace, settings), exchanges_of(turns), _notes(checkpoint, turns))
+    reply = consult(route, Filer(workspace, settings), exchanges_of(turns), _notes(checkpoint, turns))
     if (draft := reply.skill) is None:
         return phrase("The model found nothing worth keeping.")
     with filing(workspace):
         if _changed_meanwhile(turns):
             raise Wait(phrase("The session changed during the review, which will run again."))
-        return at_desk(workspace, settings, lambda desk: desk.file_draft(reply.action, draft, turns, str(route)))
+        return with_filer(workspace, settings, lambda filer: filer.file_draft(reply.action, draft, turns, str(route)))
 
 
 def _changed_meanwhile(turns: list[Turn]) -> bool:

@@ -8,12 +8,12 @@ from memoryhub.config import store
 from memoryhub.errors import Invalid, NotFound
 from memoryhub.journal.models import Lesson, Session
 from memoryhub.phrases import phrase
+from memoryhub.stepwise import loading, preparing, scheduling
 from memoryhub.text.cleaning import storable
 from memoryhub.web.routes import Paging, Where, caller_of
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role
 
-from . import loading, ordering, preparing
 from .models import StepRecord
 from .report import Outlook, Report
 from .rules.history import Step
@@ -86,7 +86,7 @@ def records(request: HttpRequest, query: Query[SessionListing]) -> dict[str, Any
 @router.post("/stepwise/records", response={202: dict[str, Any]})
 def order_records(request: HttpRequest, body: OfSession) -> Status:
     """Have the model write the step records that this session lacks, even with the plugin off."""
-    return Status(202, {"ordered": ordering.order_session(body.find(request, Role.REVIEWER))})
+    return Status(202, {"ordered": scheduling.order_session(body.find(request, Role.REVIEWER))})
 
 
 @router.get("/stepwise/report")

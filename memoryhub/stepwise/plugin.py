@@ -7,8 +7,8 @@ from memoryhub.journal.forgetting import Forgetting
 from memoryhub.journal.models import Lesson
 from memoryhub.phrases import phrase
 from memoryhub.plugins import Finding, Plugin
+from memoryhub.stepwise import originals, scheduling, views
 
-from . import ordering, originals, views
 from .models import StepRecord
 from .recording import no_route
 from .schema import StepwiseSettings
@@ -45,8 +45,8 @@ plugin = Plugin(
         "Keeps a long run's context dense: old steps give way to records or stubs, and the originals stay readable."
     ),
     settings=StepwiseSettings,
-    after_turns=ordering.after_turns,
-    estimate_calls=ordering.estimate_calls,
+    after_turns=scheduling.after_turns,
+    estimate_calls=scheduling.estimate_calls,
     forget=forget,
     started=log_settings,
     check=check,

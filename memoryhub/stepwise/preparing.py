@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from memoryhub.database import write_transaction
 from memoryhub.journal.models import Session
+from memoryhub.stepwise import loading, scheduling
 
-from . import loading, ordering
 from .models import Progress, StepRecord
 from .rules.history import History
 from .rules.planning import HORIZON, Replacement, is_open, plan
@@ -29,7 +29,7 @@ def prepare(session: Session, settings: StepwiseSettings) -> list[Replacement]:
     history = loading.history_of(session.events.filter(seq__gte=since), results_up_to=settings.mask_over_chars)
     if settings.writes_steps and settings.route():
         # The newest step's record is written while the agent takes the next, so it is seldom waited for.
-        ordering.order_steps(session, filter(is_open, history.steps[-HORIZON:]))
+        scheduling.order_steps(session, filter(is_open, history.steps[-HORIZON:]))
         if settings.mode == "records" and _places_to_wait.acquire(blocking=False):
             try:
                 _await_record(session, history, started + settings.wait_ms / 1000)
@@ -55,6 +55,6 @@ def _await_record(session: Session, history: History, deadline: float) -> None:
     needed = history.steps[-2].first_seq
     pending = loading.records_of(session).filter(state=StepRecord.State.PENDING).values_list("first_seq", flat=True)
     while time.monotonic() < deadline and pending.first() == needed:
-        if not ordering.writer_of(session).filter(Q(held_until=None) | Q(held_until__lte=timezone.now())).exists():
+        if not scheduling.writer_of(session).filter(Q(held_until=None) | Q(held_until__lte=timezone.now())).exists():
             return
         time.sleep(_POLL_SECONDS)

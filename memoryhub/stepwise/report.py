@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 
 from memoryhub.config import store
 from memoryhub.journal.models import Session
+from memoryhub.stepwise import loading, prompts, scheduling
 from memoryhub.text.cleaning import estimate_tokens, one_line
 
-from . import loading, ordering, prompts
 from .models import StepRecord, TurnRecord
 from .recording import no_route
 from .rules import costs, stand_ins
@@ -79,7 +79,7 @@ class Report:
         """Why records are missing or late."""
         if self.settings.writes_steps and self.settings.route() is None:
             return no_route()
-        if self.pending and (writer := ordering.writer_of(self.session).first()) and writer.reason:
+        if self.pending and (writer := scheduling.writer_of(self.session).first()) and writer.reason:
             return writer.reason
         return next((record.error for record in reversed(self.records.values()) if record.stored_error), "")
 

@@ -12,12 +12,12 @@ from django.views.decorators.http import require_POST, require_safe
 from memoryhub.config import store
 from memoryhub.journal.events import Kind
 from memoryhub.journal.models import Event, Lesson, Session, Turn
+from memoryhub.stepwise import scheduling
 from memoryhub.web import pages
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role
 
-from . import ordering
 from .chart import Line, context_chart
 from .models import StepRecord
 from .recording import no_route
@@ -59,7 +59,7 @@ def detail(request: HttpRequest, session_id: int) -> HttpResponse:
         "mask_saving": round(100 * report.with_masks.saved / max(report.raw.sent, 1)),
         "route": report.settings.route(),
         "may_order": access.allows(caller, session.workspace, Role.REVIEWER),
-        "cannot_replace": session.host in ordering.HOSTS_WITHOUT_REPLACEMENT,
+        "cannot_replace": session.host in scheduling.HOSTS_WITHOUT_REPLACEMENT,
         "page": page,
         "rows": [_step_row(number, step, report) for number, step in page],
         "lessons": Lesson.objects.filter(turn__session=session, turn__number__in={step.turn for _n, step in page})
@@ -71,7 +71,7 @@ def detail(request: HttpRequest, session_id: int) -> HttpResponse:
 
 @require_POST
 def order_records(request: HttpRequest, session_id: int) -> HttpResponse:
-    ordering.order_session(access.get(caller_of(request), Session.objects.all(), Role.REVIEWER, pk=session_id))
+    scheduling.order_session(access.get(caller_of(request), Session.objects.all(), Role.REVIEWER, pk=session_id))
     return pages.done(request, reverse("stepwise:session", args=[session_id]), _("The records are being written."))
 
 

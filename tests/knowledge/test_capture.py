@@ -1,7 +1,8 @@
 import pytest
 
 from memoryhub.journal.models import Cursor, Turn
-from memoryhub.knowledge import capture, catalogue
+from memoryhub.knowledge.capture import capturing
+from memoryhub.knowledge.catalogue import indexing
 from memoryhub.knowledge.models import Document
 from tests.support.api import CWD, ok, turn
 from tests.support.model import Reply
@@ -58,7 +59,7 @@ def test_ids_and_files_stay_apart_and_inside_the_root(base):
 def test_a_crash_between_file_and_row_doubles_nothing(base, monkeypatch, scanned_first):
     base.api.ingest((QUESTION, ANSWER))
     with monkeypatch.context() as patch:
-        patch.setattr(catalogue, "put", lambda *args: 1 / 0)
+        patch.setattr(indexing, "put", lambda *args: 1 / 0)
         base.run_jobs()
     assert (len(base.files()), Document.objects.count()) == (1, 0)
     if scanned_first:
@@ -71,7 +72,7 @@ def test_a_crash_between_file_and_row_doubles_nothing(base, monkeypatch, scanned
 
 def revise(workspace, answer):
     Turn.objects.update(answer=answer)
-    capture.after_turns(workspace, list(Turn.objects.all()))
+    capturing.after_turns(workspace, list(Turn.objects.all()))
 
 
 def test_a_revised_turn_replaces_its_document_unless_that_was_edited(base, workspace):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memoryhub.errors import Invalid
-from memoryhub.knowledge.documents import Kind, Page, parse, render, title_for, turn_body
+from memoryhub.knowledge.catalogue.documents import Kind, Page, parse, render, title_for, turn_body
 
 ORIGINAL = """---
 id: "abc12345-t1"

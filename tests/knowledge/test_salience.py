@@ -1,6 +1,6 @@
 import pytest
 
-from memoryhub.knowledge.salience import DEFAULT_MIN_SCORE, judge
+from memoryhub.knowledge.capture.salience import DEFAULT_MIN_SCORE, judge
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from memoryhub.operations.forget.door import Door, Print, print_of
+from memoryhub.operations.forget.fingerprints import ForgottenFilter, Print, print_of
 from memoryhub.operations.forget.spellings import Scrubber, spellings_of
 from memoryhub.text.cleaning import cut_middle, one_line
 
@@ -11,7 +11,7 @@ MASK = "[GONE]"
 
 
 def door(*texts):
-    return Door([print_of(spelling) for text in texts for spelling in spellings_of(text)], MASK)
+    return ForgottenFilter([print_of(spelling) for text in texts for spelling in spellings_of(text)], MASK)
 
 
 @pytest.fixture(params=[lambda text: Scrubber(text, mask=MASK), door], ids=["stored", "incoming"])
@@ -85,4 +85,4 @@ def test_the_door_finds_a_text_across_its_windows():
 
 def test_fingerprints_of_this_release_keep_working():
     stored = Print(10, 28896, "00", "99adde7bfc051fbddef497bf057c5a92bec2a01bf953a5a86412cddacf0ef29e")
-    assert Door([stored], MASK)("Ask Blue Heron.") == "Ask [GONE]."
+    assert ForgottenFilter([stored], MASK)("Ask Blue Heron.") == "Ask [GONE]."

@@ -4,7 +4,7 @@ import pytest
 import yaml
 from skills_ref import validate
 
-from memoryhub.skills.proposing import Desk
+from memoryhub.skills.proposing import Filer
 from tests.skills.helpers import MARKER, draft
 from tests.support.api import ok
 
@@ -53,13 +53,13 @@ def test_switched_off_it_proposes_nothing(team):
 def test_a_rule_follows_a_proposal_that_is_approved_during_its_review(team, monkeypatch):
     team.say(SCOPE, session="a")
     (first,) = team.pending()
-    file_rules = Desk.file_rules
+    file_rules = Filer.file_rules
 
-    def approved_meanwhile(desk, *findings):
+    def approved_meanwhile(filer, *findings):
         ok(team.decide("approve", first))
-        return file_rules(desk, *findings)
+        return file_rules(filer, *findings)
 
-    monkeypatch.setattr(Desk, "file_rules", approved_meanwhile)
+    monkeypatch.setattr(Filer, "file_rules", approved_meanwhile)
     team.say(SIGN, session="b")
     (update,) = team.pending()
     assert update["action"] == "update" and SCOPE in update["content"] and SIGN in update["content"]

@@ -7,12 +7,13 @@ from django.utils import timezone
 
 from memoryhub.errors import Conflict
 from memoryhub.files import storage
-from memoryhub.memory import activity, documents
+from memoryhub.memory.entries import documents
 from memoryhub.memory.folder import ARCHIVE, MEMORY, Folder, change_file, epoch_ms, held, with_line
 from memoryhub.memory.formats.entries import Entry, fingerprint
 from memoryhub.memory.formats.markers import find_date
-from memoryhub.memory.reading import Reader
+from memoryhub.memory.pipelines import activity
 from memoryhub.memory.recall import overlap
+from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 from memoryhub.workspaces.models import Workspace

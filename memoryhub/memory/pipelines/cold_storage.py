@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from memoryhub.errors import NotFound
 from memoryhub.files import storage
-from memoryhub.memory import activity
-from memoryhub.memory.editing import require_revision
+from memoryhub.memory.entries.editing import require_revision
 from memoryhub.memory.folder import COLD, HEAT, MEMORY, RETAINED, Folder, held
 from memoryhub.memory.formats import cold, entries
 from memoryhub.memory.formats.markers import iso
 from memoryhub.memory.models import Receipt
+from memoryhub.memory.pipelines import activity
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 from memoryhub.workspaces.models import Workspace

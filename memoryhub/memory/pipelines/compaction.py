@@ -5,10 +5,10 @@ from django.utils.translation import gettext_noop
 
 from memoryhub.config.redaction import redactor_for
 from memoryhub.errors import Conflict, Refusal, Unavailable
-from memoryhub.memory import activity, proposals
+from memoryhub.memory.entries import proposals
 from memoryhub.memory.folder import MEMORY, Folder
 from memoryhub.memory.formats import cold, entries
-from memoryhub.memory.pipelines import asking, condensing, instructions
+from memoryhub.memory.pipelines import activity, asking, condensing, instructions
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 from memoryhub.review.models import Action, Proposal, State

@@ -7,11 +7,10 @@ from datetime import date
 from memoryhub.config.redaction import Filter
 from memoryhub.files import storage
 from memoryhub.journal.models import Turn
-from memoryhub.memory import activity
 from memoryhub.memory.folder import Folder, held
 from memoryhub.memory.formats import logs
 from memoryhub.memory.models import Trace
-from memoryhub.memory.pipelines import cursors
+from memoryhub.memory.pipelines import activity, cursors
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import one_line

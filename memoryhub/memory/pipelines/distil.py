@@ -9,15 +9,15 @@ from django.utils.translation import gettext_noop
 from memoryhub.errors import Conflict, Refusal
 from memoryhub.jobs.kinds import Wait
 from memoryhub.llm.calls import Route
-from memoryhub.memory import activity, editing
-from memoryhub.memory.editing import Fate
+from memoryhub.memory.entries import editing
+from memoryhub.memory.entries.editing import Fate
+from memoryhub.memory.entries.proposals import Offer
 from memoryhub.memory.folder import MEMORY, Folder, held
 from memoryhub.memory.formats import entries, lines
 from memoryhub.memory.formats.lifecycle import Draft
 from memoryhub.memory.models import Trace
-from memoryhub.memory.pipelines import asking, instructions, replies
+from memoryhub.memory.pipelines import activity, asking, instructions, replies
 from memoryhub.memory.pipelines.cursors import Pending
-from memoryhub.memory.proposals import Offer
 from memoryhub.memory.recall.overlap import overlap
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of, phrase

@@ -9,8 +9,7 @@ from memoryhub.config.redaction import redactor_for
 from memoryhub.errors import Conflict
 from memoryhub.files import storage
 from memoryhub.llm.calls import Route
-from memoryhub.memory import activity
-from memoryhub.memory.editing import require_revision
+from memoryhub.memory.entries.editing import require_revision
 from memoryhub.memory.folder import (
     CANDIDATES,
     MERGED_CANDIDATES,
@@ -22,7 +21,7 @@ from memoryhub.memory.folder import (
     with_line,
 )
 from memoryhub.memory.formats.lines import FRONT_MATTER, visible
-from memoryhub.memory.pipelines import asking, instructions, replies
+from memoryhub.memory.pipelines import activity, asking, instructions, replies
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 

@@ -12,12 +12,11 @@ from memoryhub.jobs.kinds import Wait
 from memoryhub.journal.events import Outcome
 from memoryhub.journal.models import Session, Turn
 from memoryhub.llm.failures import ModelFailure
-from memoryhub.memory import activity
 from memoryhub.memory.folder import Folder, quick_text
 from memoryhub.memory.formats import logs
 from memoryhub.memory.formats.entries import fingerprint
 from memoryhub.memory.models import Trace
-from memoryhub.memory.pipelines import asking, instructions, replies
+from memoryhub.memory.pipelines import activity, asking, instructions, replies
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of, phrase
 from memoryhub.text.cleaning import cut_middle

@@ -16,11 +16,11 @@ from memoryhub.config import store
 from memoryhub.errors import Refusal
 from memoryhub.jobs.kinds import Wait
 from memoryhub.llm.models import Provider
-from memoryhub.memory import activity, context
-from memoryhub.memory.activity import Stage
-from memoryhub.memory.editing import Fate
+from memoryhub.memory.entries.editing import Fate
 from memoryhub.memory.models import LogCursor
-from memoryhub.memory.pipelines import asking, cold_storage, compaction, cursors, distil, profile
+from memoryhub.memory.pipelines import activity, asking, cold_storage, compaction, cursors, distil, profile
+from memoryhub.memory.pipelines.activity import Stage
+from memoryhub.memory.recall import context
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of, phrase
 from memoryhub.workspaces.models import Workspace

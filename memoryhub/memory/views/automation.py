@@ -8,8 +8,8 @@ from memoryhub.config.schema import options_of, values_of
 from memoryhub.errors import Conflict
 from memoryhub.jobs import queue
 from memoryhub.llm.models import Provider
-from memoryhub.memory import activity, jobs, status
-from memoryhub.memory.pipelines import asking, cleanup, cold_storage
+from memoryhub.memory import jobs, status
+from memoryhub.memory.pipelines import activity, asking, cleanup, cold_storage
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.views.common import action, address, page, show
 from memoryhub.web.pages import done, posted

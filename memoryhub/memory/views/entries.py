@@ -6,12 +6,12 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from memoryhub.config import store
 from memoryhub.errors import NotFound
-from memoryhub.memory import editing, proposals
-from memoryhub.memory.editing import Fate
+from memoryhub.memory.entries import editing, proposals
+from memoryhub.memory.entries.editing import Fate
+from memoryhub.memory.entries.proposals import Offer
 from memoryhub.memory.folder import MEMORY, Folder
 from memoryhub.memory.formats import entries, lifecycle
 from memoryhub.memory.formats.markers import Metadata
-from memoryhub.memory.proposals import Offer
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.views.common import action, address, page, show
 from memoryhub.phrases import phrase

@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 
 from memoryhub.config import store
 from memoryhub.files import storage
-from memoryhub.memory import activity, documents
+from memoryhub.memory.entries import documents
 from memoryhub.memory.folder import ARCHIVE, CANDIDATES, COLD, MEMORY, PINNED, PROFILE, TRASH, Folder, profile_path
 from memoryhub.memory.formats import cold, entries, lines, logs
 from memoryhub.memory.formats.entries import State
-from memoryhub.memory.pipelines import cold_storage, profile, sweep
-from memoryhub.memory.reading import Reader
+from memoryhub.memory.pipelines import activity, cold_storage, profile, sweep
+from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.views import common
 from memoryhub.memory.views.common import action, address, page

@@ -1,8 +1,9 @@
 from django.http import HttpRequest, HttpResponse
 
-from memoryhub.memory import activity, status
+from memoryhub.memory import status
 from memoryhub.memory.formats import logs
-from memoryhub.memory.reading import Reader
+from memoryhub.memory.pipelines import activity
+from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.views.common import page, show
 from memoryhub.workspaces.models import Workspace
 

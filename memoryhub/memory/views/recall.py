@@ -7,11 +7,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memoryhub.config import store
 from memoryhub.errors import NotFound
-from memoryhub.memory import cases, context
 from memoryhub.memory.models import RecallCase, Receipt
-from memoryhub.memory.reading import Reader
-from memoryhub.memory.recall import evaluation
+from memoryhub.memory.recall import cases, context, evaluation
 from memoryhub.memory.recall.ranking import Outcome
+from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.views import wording
 from memoryhub.memory.views.common import action, address, page, show

@@ -14,7 +14,7 @@ from django.utils import timezone
 from memoryhub import __version__
 from memoryhub.errors import Conflict, Invalid, Refusal, Unavailable
 from memoryhub.files import storage
-from memoryhub.knowledge import roots
+from memoryhub.knowledge.catalogue import roots
 from memoryhub.operations.backup import layout, tables
 from memoryhub.operations.models import Archive
 from memoryhub.operations.pausing import jobs_paused

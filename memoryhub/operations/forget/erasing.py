@@ -18,7 +18,7 @@ from memoryhub.files import storage
 from memoryhub.journal.appending import session_digest
 from memoryhub.journal.forgetting import Forgetting
 from memoryhub.journal.models import Session, Tombstone
-from memoryhub.operations.forget import beyond, door, patterns, spellings, stored
+from memoryhub.operations.forget import fingerprints, patterns, spellings, stored, unreachable
 from memoryhub.operations.models import Erasure
 from memoryhub.operations.pausing import jobs_paused
 from memoryhub.phrases import freeze, message_of, phrase
@@ -82,9 +82,9 @@ def forget(caller: Caller, target: Target, workspace: Workspace | None = None, *
     else:
         _erase(caller, target, whole, parts)
     if target.kind == Erasure.Kind.TEXT:
-        beyond.list_names(whole)
-    beyond.list_copies(whole)
-    beyond.list_site_copies(whole, with_paths=caller.is_site_admin)
+        unreachable.list_names(whole)
+    unreachable.list_copies(whole)
+    unreachable.list_site_copies(whole, with_paths=caller.is_site_admin)
     return Report(dry_run, whole.changed, list(dict.fromkeys(whole.unreachable)), whole.sessions)
 
 
@@ -144,7 +144,7 @@ def _by_redaction(whole: Forgetting, filter_for: Callable[[list[Workspace | None
     """One part for each mask and set of patterns in use. They all report to `whole`."""
     groups: dict[tuple[RedactSettings, object], list[Workspace | None]] = defaultdict(list)
     for workspace in [*whole.workspaces, *([None] if whole.site_wide else [])]:
-        groups[redact_settings(workspace), door.filter_for(workspace, "")].append(workspace)
+        groups[redact_settings(workspace), fingerprints.filter_for(workspace, "")].append(workspace)
     return [
         Forgetting(
             list(filter(None, group)),
@@ -164,7 +164,7 @@ def _erase(caller: Caller, target: Target, whole: Forgetting, parts: list[Forget
             erasure = Erasure.objects.create(kind=target.kind, user=caller.user, site_wide=whole.site_wide)
             erasure.workspaces.set([] if whole.site_wide else whole.workspaces)
             if target.kind == Erasure.Kind.TEXT:
-                door.keep_out(target.value, erasure, [None] if whole.site_wide else whole.workspaces)
+                fingerprints.keep_out(target.value, erasure, [None] if whole.site_wide else whole.workspaces)
             stored.drop_replies_under_way(whole)
         _apply(parts, erasure)
         erasure.stored_changes = [[freeze(place), count] for place, count in whole.changed.items()]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from memoryhub.config.redaction import Filter, redact_settings, redactor_for
 from memoryhub.journal.models import Event
-from memoryhub.operations.forget.door import Door, print_of
+from memoryhub.operations.forget.fingerprints import ForgottenFilter, print_of
 from memoryhub.operations.forget.spellings import Scrubber
 from memoryhub.text.redaction import DEFAULT_MASK
 from memoryhub.text.redaction.patterns import UserPatterns
@@ -27,7 +27,7 @@ def filter_for(workspaces: Sequence[Workspace | None]) -> Filter:
     if not traced:
         return redact
     thorough = Scrubber(*traced, mask=settings.mask or DEFAULT_MASK)
-    quick = Door(map(print_of, thorough.spellings), thorough.mask)
+    quick = ForgottenFilter(map(print_of, thorough.spellings), thorough.mask)
     return lambda text: (thorough if "…" in text else quick)(redact(text))
 
 

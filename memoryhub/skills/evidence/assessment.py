@@ -20,7 +20,7 @@ from memoryhub.review.models import Action, Proposal, State
 from memoryhub.skills.document import Document
 from memoryhub.skills.evidence.commands import Status, Words, commands_in, matches, steps, unmarked_commands
 from memoryhub.skills.evidence.journal import check_command, exchanges_of
-from memoryhub.skills.evidence.support import Origin, Witness, support_for
+from memoryhub.skills.evidence.support import AnalysedTurn, Origin, support_for
 from memoryhub.skills.library.shelves import Scope, Shelf, gather, shelf_of
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.statements import is_near_copy, missing_from, same_rule, statements
@@ -78,9 +78,9 @@ def assess(proposal: Proposal, turns: Sequence[Turn]) -> set[int]:
 
 
 def add_evidence(proposal: Proposal, rules: list[str], turns: Sequence[Turn]) -> set[int]:
-    witnesses = [Witness(exchange) for exchange in exchanges_of(turns, with_output=bool(proposal.made_by))]
+    analysed = [AnalysedTurn(exchange) for exchange in exchanges_of(turns, with_output=bool(proposal.made_by))]
     earlier = {rule["text"]: rule for rule in proposal.data.get("rules", [])}
-    proposal.data["rules"] = [_evidence(rule, earlier.get(rule), witnesses) for rule in rules]
+    proposal.data["rules"] = [_evidence(rule, earlier.get(rule), analysed) for rule in rules]
     return {turn for rule in proposal.data["rules"] for turn in rule["turns"]}
 
 
@@ -105,12 +105,12 @@ def _verdict(workspace: Workspace, command: str, earlier: dict[str, Any] | None,
     return {"text": command, "status": status.value, "turn": turn}
 
 
-def _evidence(rule: str, earlier: dict[str, Any] | None, witnesses: list[Witness]) -> dict[str, Any]:
+def _evidence(rule: str, earlier: dict[str, Any] | None, analysed: list[AnalysedTurn]) -> dict[str, Any]:
     """The most trusted origin wins, and equally good evidence adds up."""
-    support = support_for(rule, witnesses, quotes_only=bool(earlier and earlier["origin"] == Origin.USER))
+    support = support_for(rule, analysed, quotes_only=bool(earlier and earlier["origin"] == Origin.USER))
     found = {"text": rule, "origin": support.origin.value, "turns": support.turns}
     if support.origin == Origin.NONE:
-        return earlier or found | {"turns": [witness.id for witness in witnesses[-UNBACKED_TURNS:]]}
+        return earlier or found | {"turns": [each.id for each in analysed[-UNBACKED_TURNS:]]}
     if earlier and earlier["origin"] == support.origin:
         return found | {"turns": sorted({*earlier["turns"], *support.turns})}
     return min(earlier or found, found, key=lambda evidence: list(Origin).index(Origin(evidence["origin"])))

@@ -28,7 +28,7 @@ class Support:
     turns: list[int]
 
 
-class Witness:
+class AnalysedTurn:
     """One turn, analysed once for all the rules."""
 
     def __init__(self, exchange: Exchange) -> None:
@@ -63,32 +63,31 @@ class Witness:
         return could_state(self.words, rule) and any(same_rule(rule, sentence) for sentence in self.sentences)
 
 
-def support_for(rule: str, witnesses: list[Witness], *, quotes_only: bool = False) -> Support:
-    if quoted := [witness.id for witness in witnesses if witness.said(rule)]:
+def support_for(rule: str, analysed: list[AnalysedTurn], *, quotes_only: bool = False) -> Support:
+    if quoted := [each.id for each in analysed if each.said(rule)]:
         return Support(Origin.USER, quoted)
     if quotes_only:
         return Support(Origin.NONE, [])
     wanted = content_terms(rule)
-    if planted := _only_in_output(rule, wanted, witnesses):
+    if planted := _only_in_output(rule, wanted, analysed):
         return Support(Origin.TOOL_OUTPUT, planted)
-    if told := [witness.id for witness in witnesses if _share(wanted, witness.user_terms) >= _ENOUGH]:
+    if told := [each.id for each in analysed if _share(wanted, each.user_terms) >= _ENOUGH]:
         return Support(Origin.USER, told)
-    if shown := [witness.id for witness in witnesses if _share(wanted, witness.spoken_terms) >= _ENOUGH]:
+    if shown := [each.id for each in analysed if _share(wanted, each.spoken_terms) >= _ENOUGH]:
         return Support(Origin.AGENT, shown)
     return Support(Origin.NONE, [])
 
 
-def _only_in_output(rule: str, wanted: set[str], witnesses: list[Witness]) -> list[int]:
+def _only_in_output(rule: str, wanted: set[str], analysed: list[AnalysedTurn]) -> list[int]:
     """Turns whose tool output holds an address, a command or most of the wording that nobody spoke."""
     literals = [*_ADDRESS.findall(rule), *commands_in(rule)]
-    literals = [text for text in literals if not any(text in witness.spoken for witness in witnesses)]
-    unspoken = wanted.difference(*(witness.spoken_terms for witness in witnesses))
+    literals = [text for text in literals if not any(text in each.spoken for each in analysed)]
+    unspoken = wanted.difference(*(each.spoken_terms for each in analysed))
     is_foreign = len(unspoken) >= max(2, 0.4 * len(wanted))
     return [
-        witness.id
-        for witness in witnesses
-        if any(text in witness.output for text in literals)
-        or (is_foreign and _share(unspoken, witness.output_terms) >= 0.6)
+        each.id
+        for each in analysed
+        if any(text in each.output for text in literals) or (is_foreign and _share(unspoken, each.output_terms) >= 0.6)
     ]
 
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import re2
 
-from . import assignments, commands, prose, shapes, tables, web
+from memoryhub.text.redaction import assignments, commands, key_formats, prose, tables, web
+
 from .spans import Edit, Span, apply_edits
 
-_RULES = [*shapes.RULES, *web.RULES, *commands.RULES, *assignments.RULES, *prose.RULES]
+_RULES = [*key_formats.RULES, *web.RULES, *commands.RULES, *assignments.RULES, *prose.RULES]
 _ESCAPED_CHARACTER = r"\\u[0-9a-fA-F]{4}"
 
 _options = re2.Options()

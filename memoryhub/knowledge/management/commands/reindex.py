@@ -3,9 +3,9 @@ from typing import Any
 from django.utils.translation import gettext_noop
 
 from memoryhub.commands import Command as BaseCommand
-from memoryhub.knowledge import scanning
+from memoryhub.knowledge.catalogue import scanning
+from memoryhub.knowledge.catalogue.roots import Root
 from memoryhub.knowledge.models import Document, Problem
-from memoryhub.knowledge.roots import Root
 from memoryhub.phrases import phrase
 
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_noop
 
 from memoryhub import commands
 from memoryhub.accounts.owner import owner
-from memoryhub.memory.adoption import adopt
+from memoryhub.memory.wb_compat.adoption import adopt
 
 
 class Command(commands.Command):

@@ -1,5 +1,5 @@
-from memoryhub.memory.compat import automation, contents
-from memoryhub.memory.compat.routing import route
+from memoryhub.memory.wb_compat import automation, contents
+from memoryhub.memory.wb_compat.routing import route
 
 urlpatterns = [
     route("status", GET=automation.read_status),

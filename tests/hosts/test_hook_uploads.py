@@ -4,7 +4,7 @@ import random
 import pytest
 
 from memoryhub.hosts.formats import TRANSCRIPT_READERS, read_events
-from memoryhub.hosts.pieces import Piece, read_piece
+from memoryhub.hosts.hook_uploads import Piece, read_piece
 from memoryhub.journal.events import Conversation, Kind
 
 

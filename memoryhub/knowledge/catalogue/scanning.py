@@ -16,10 +16,10 @@ from memoryhub.database import write_transaction
 from memoryhub.errors import Invalid, Refusal
 from memoryhub.files import storage
 from memoryhub.journal.models import Session
-from memoryhub.knowledge import catalogue, documents, roots
-from memoryhub.knowledge.documents import Page
+from memoryhub.knowledge.catalogue import documents, indexing, roots
+from memoryhub.knowledge.catalogue.documents import Page
+from memoryhub.knowledge.catalogue.roots import Listed, Root, stamp_of
 from memoryhub.knowledge.models import Catalogue, Document, Problem
-from memoryhub.knowledge.roots import Listed, Root, stamp_of
 from memoryhub.phrases import freeze, message_of, phrase
 from memoryhub.text.cleaning import storable
 from memoryhub.workspaces import resolve
@@ -45,19 +45,19 @@ def scan(*, everything: bool = False) -> None:
 
 def refresh_indexes(seconds: float) -> bool:
     """Bring this machine's indexes up to date, each for `seconds` at most. Returns whether all are."""
-    folders = list(catalogue.indexes_folder().glob("*"))  # first, so that none is newer than the catalogues
+    folders = list(indexing.indexes_folder().glob("*"))  # first, so that none is newer than the catalogues
     catalogues = {str(each.pk): each for each in Catalogue.objects.all()}
     for folder in folders:
         if folder.name not in catalogues:
             shutil.rmtree(folder, ignore_errors=True)
-    indexes = [(catalogue.index_of(each.pk), catalogue.state_of(each)) for each in catalogues.values()]
+    indexes = [(indexing.index_of(each.pk), indexing.state_of(each)) for each in catalogues.values()]
     finished = [index.follow(seconds) for index, state in indexes if not index.has_reached(state)]
     return all(finished)
 
 
 def reindex() -> None:
     scan(everything=True)
-    catalogue.discard_indexes(Catalogue.objects.values_list("pk", flat=True))
+    indexing.discard_indexes(Catalogue.objects.values_list("pk", flat=True))
     refresh_indexes(float("inf"))
 
 
@@ -67,7 +67,7 @@ def redacted(page: Page, redact: Filter) -> Page:
 
 def _remove_rows(root: str, paths: Sequence[str]) -> None:
     for start in range(0, len(paths), _BATCH_FILES):
-        catalogue.remove(Document.objects.filter(root=root, path__in=paths[start : start + _BATCH_FILES]))
+        indexing.remove(Document.objects.filter(root=root, path__in=paths[start : start + _BATCH_FILES]))
 
 
 class _Scan:
@@ -126,7 +126,7 @@ class _Scan:
             except (Refusal, OSError) as error:
                 problems.append(self._problem(storable(path), stamp, message_of(error)))
         for workspace, rows in read.items():
-            catalogue.put(workspace, rows)
+            indexing.put(workspace, rows)
         if read:
             self.problems.filter(path__in=[row.path for rows in read.values() for row in rows]).delete()
         self._report(problems)
@@ -141,7 +141,7 @@ class _Scan:
             workspace = only[0]
         if workspace is None:
             raise Invalid(phrase('It names no project. Add cwd: "/the/project" to its front matter.'))
-        return catalogue.row_for(
+        return indexing.row_for(
             workspace, self.key, path, stamp, redacted(page, self.redactor_for(workspace)), modified
         )
 

@@ -12,13 +12,13 @@ from memoryhub.accounts.callers import Caller
 from memoryhub.config import store
 from memoryhub.jobs.models import Job
 from memoryhub.journal.models import Session, Turn
-from memoryhub.knowledge import finding, semantic
-from memoryhub.knowledge.distilling import distil
-from memoryhub.knowledge.documents import Kind
-from memoryhub.knowledge.finding import Filters, Hit
+from memoryhub.knowledge.capture.distilling import distil
+from memoryhub.knowledge.catalogue.documents import Kind
+from memoryhub.knowledge.catalogue.roots import Root
 from memoryhub.knowledge.models import Capture, Catalogue, Document, Problem
-from memoryhub.knowledge.roots import Root
 from memoryhub.knowledge.schema import KnowledgeSettings
+from memoryhub.knowledge.search import finding, semantic
+from memoryhub.knowledge.search.finding import Filters, Hit
 from memoryhub.phrases import phrase
 from memoryhub.plugins import Finding, Item
 from memoryhub.web.pages import chosen_workspaces

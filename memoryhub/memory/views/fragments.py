@@ -12,9 +12,11 @@ from django.utils.translation import gettext as _
 from memoryhub.accounts.callers import Caller
 from memoryhub.errors import Refusal
 from memoryhub.journal.models import Session, Turn
-from memoryhub.memory import activity, searching, status
+from memoryhub.memory import status
 from memoryhub.memory.folder import COLD
 from memoryhub.memory.models import Receipt, Trace
+from memoryhub.memory.pipelines import activity
+from memoryhub.memory.recall import searching
 from memoryhub.memory.templatetags.memory import entry_title
 from memoryhub.memory.views.common import address
 from memoryhub.phrases import phrase

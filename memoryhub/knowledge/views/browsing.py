@@ -9,11 +9,12 @@ from memoryhub import limits
 from memoryhub.config import store
 from memoryhub.errors import Invalid, TooLarge
 from memoryhub.journal.models import Turn
-from memoryhub.knowledge import documents, finding, problems, semantic
-from memoryhub.knowledge.finding import Filters
+from memoryhub.knowledge.catalogue import documents, problems
+from memoryhub.knowledge.catalogue.roots import Root
 from memoryhub.knowledge.models import KIND_TITLES, Catalogue, Document
-from memoryhub.knowledge.roots import Root
 from memoryhub.knowledge.schema import KnowledgeSettings
+from memoryhub.knowledge.search import finding, semantic
+from memoryhub.knowledge.search.finding import Filters
 from memoryhub.phrases import message_of, phrase
 from memoryhub.text.redaction import Redactor
 from memoryhub.web.pages import chosen_workspace, chosen_workspaces, posted

@@ -11,7 +11,7 @@ from memoryhub.errors import Conflict, NotFound, Refusal
 from memoryhub.files import storage
 from memoryhub.files.paths import is_device_name
 from memoryhub.files.storage import Snapshot
-from memoryhub.memory.editing import require_revision
+from memoryhub.memory.entries.editing import require_revision
 from memoryhub.memory.folder import ARCHIVE, MEMORY, TRASH, Folder, epoch_ms, held, reporting
 from memoryhub.memory.formats import entries
 from memoryhub.phrases import phrase

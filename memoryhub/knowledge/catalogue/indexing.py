@@ -11,9 +11,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memoryhub.database import insert, write_transaction
-from memoryhub.knowledge.documents import NAME_CHARS, Kind, Page
+from memoryhub.knowledge.catalogue.documents import NAME_CHARS, Kind, Page
+from memoryhub.knowledge.catalogue.roots import short_digest
 from memoryhub.knowledge.models import Catalogue, Document, Embedding, new_epoch
-from memoryhub.knowledge.roots import short_digest
 from memoryhub.search.index import Index, State
 from memoryhub.search.schema import Entry
 from memoryhub.text.analysis import fold

@@ -8,15 +8,15 @@ from django.utils import timezone
 from memoryhub import limits
 from memoryhub.config import store
 from memoryhub.errors import NotFound, Refusal
-from memoryhub.memory import context, documents, editing, searching
-from memoryhub.memory.compat.routing import Call
+from memoryhub.memory.entries import documents, editing
 from memoryhub.memory.folder import ARCHIVE, COLD, MEMORY, Folder
 from memoryhub.memory.formats import cold, entries, lifecycle
 from memoryhub.memory.formats.entries import Entry, State
 from memoryhub.memory.naming import name_of
 from memoryhub.memory.pipelines import cold_storage
-from memoryhub.memory.recall import evaluation
+from memoryhub.memory.recall import context, evaluation, searching
 from memoryhub.memory.schema import MemorySettings
+from memoryhub.memory.wb_compat.routing import Call
 from memoryhub.phrases import phrase
 from memoryhub.workspaces.models import Role
 

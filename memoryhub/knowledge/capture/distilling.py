@@ -11,10 +11,11 @@ from memoryhub.config import store
 from memoryhub.files import storage
 from memoryhub.jobs.kinds import Lane, Wait, job
 from memoryhub.jobs.models import Job
-from memoryhub.knowledge import documents, writing
-from memoryhub.knowledge.documents import Kind
+from memoryhub.knowledge.capture import writing
+from memoryhub.knowledge.catalogue import documents
+from memoryhub.knowledge.catalogue.documents import Kind
+from memoryhub.knowledge.catalogue.roots import Root
 from memoryhub.knowledge.models import Capture, Document
-from memoryhub.knowledge.roots import Root
 from memoryhub.knowledge.schema import KnowledgeSettings
 from memoryhub.llm import calls
 from memoryhub.llm.replies import json_as

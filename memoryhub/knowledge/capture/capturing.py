@@ -15,12 +15,14 @@ from memoryhub.errors import Refusal
 from memoryhub.files import storage
 from memoryhub.jobs import queue
 from memoryhub.journal.models import Turn
-from memoryhub.knowledge import catalogue, distilling, documents, semantic
-from memoryhub.knowledge.documents import Kind, Page
+from memoryhub.knowledge.capture import distilling
+from memoryhub.knowledge.capture.salience import judge
+from memoryhub.knowledge.catalogue import documents, indexing
+from memoryhub.knowledge.catalogue.documents import Kind, Page
+from memoryhub.knowledge.catalogue.roots import Root, id_prefix, path_for, short_digest, stamp_of
 from memoryhub.knowledge.models import Capture, Document
-from memoryhub.knowledge.roots import Root, id_prefix, path_for, short_digest, stamp_of
-from memoryhub.knowledge.salience import judge
 from memoryhub.knowledge.schema import KnowledgeSettings
+from memoryhub.knowledge.search import semantic
 from memoryhub.workspaces.models import Workspace
 
 Verdict = Capture.Verdict
@@ -49,7 +51,7 @@ def after_turns(workspace: Workspace, turns: Sequence[Turn]) -> None:
     with root.locked():
         rows = _Writer(workspace, root, fresh).write_all()
         with write_transaction():
-            catalogue.put(workspace, rows)
+            indexing.put(workspace, rows)
             changing = ["verdict", "score", "min_score", "parts", "source", "written"]
             insert(captures, unique=["turn_id"], update=changing)
             if config.distill.enabled:
@@ -60,7 +62,7 @@ def after_turns(workspace: Workspace, turns: Sequence[Turn]) -> None:
                 )
             semantic.embed_soon(workspace, config)
     if rows:
-        catalogue.index_of(workspace.pk).follow()
+        indexing.index_of(workspace.pk).follow()
 
 
 def estimate_calls(workspace: Workspace, turns: Sequence[Turn]) -> int:
@@ -149,7 +151,7 @@ class _Writer:
         file, data = self.folder(folder) / name, documents.render(page).encode()
         storage.replace(file, data)
         capture.written = storage.revision_of(data)
-        return catalogue.row_for(self.workspace, self.key, path, stamp_of(file.stat()), page, timezone.now())
+        return indexing.row_for(self.workspace, self.key, path, stamp_of(file.stat()), page, timezone.now())
 
     def _revision(self, path: str) -> str:
         try:

@@ -7,11 +7,12 @@ from memoryhub.config.redaction import redactor_for
 from memoryhub.database import write_transaction
 from memoryhub.errors import NotFound
 from memoryhub.files import storage
-from memoryhub.knowledge import catalogue, documents, semantic
-from memoryhub.knowledge.documents import Kind, Page
+from memoryhub.knowledge.catalogue import documents, indexing
+from memoryhub.knowledge.catalogue.documents import Kind, Page
+from memoryhub.knowledge.catalogue.roots import Root, id_prefix, path_for, short_digest, stamp_of
 from memoryhub.knowledge.models import Document
-from memoryhub.knowledge.roots import Root, id_prefix, path_for, short_digest, stamp_of
 from memoryhub.knowledge.schema import KnowledgeSettings
+from memoryhub.knowledge.search import semantic
 from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import one_line, storable
 from memoryhub.workspaces.models import Workspace
@@ -21,9 +22,9 @@ def save(workspace: Workspace, root: Root, path: str, page: Page) -> tuple[Docum
     """Returns the row and the file's revision. The caller holds the root, and has checked what is there."""
     file, data = root.file(path), documents.render(page).encode()
     storage.replace(file, data)
-    row = catalogue.row_for(workspace, root.key, path, stamp_of(file.stat()), page, timezone.now())
+    row = indexing.row_for(workspace, root.key, path, stamp_of(file.stat()), page, timezone.now())
     with write_transaction():
-        catalogue.put(workspace, [row])
+        indexing.put(workspace, [row])
         semantic.embed_soon(workspace, store.load(KnowledgeSettings, workspace))
     return row, storage.revision_of(data)
 

@@ -5,10 +5,9 @@ from datetime import date
 from typing import Literal
 
 from memoryhub.config import store
-from memoryhub.memory import reading
 from memoryhub.memory.formats.entries import Entry
 from memoryhub.memory.formats.markers import find_date
-from memoryhub.memory.recall import excerpts
+from memoryhub.memory.recall import excerpts, reading
 from memoryhub.memory.recall.ranking import Candidate, Library
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.search.snippets import snippet

@@ -8,9 +8,9 @@ from memoryhub.config import store
 from memoryhub.config.schema import nest, values_of
 from memoryhub.errors import Conflict, NotFound, Refusal
 from memoryhub.memory.models import RecallCase
-from memoryhub.memory.reading import Reader
 from memoryhub.memory.recall.assembly import Sources, assemble
 from memoryhub.memory.recall.ranking import Outcome
+from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import one_line

@@ -13,10 +13,11 @@ from memoryhub.accounts.callers import Caller
 from memoryhub.config.redaction import redactor_for
 from memoryhub.errors import NotFound
 from memoryhub.files import storage
-from memoryhub.knowledge import catalogue, semantic
+from memoryhub.knowledge.catalogue import indexing
+from memoryhub.knowledge.catalogue.roots import Root
 from memoryhub.knowledge.models import Catalogue, Document
-from memoryhub.knowledge.roots import Root
 from memoryhub.knowledge.schema import KnowledgeSettings
+from memoryhub.knowledge.search import semantic
 from memoryhub.phrases import phrase
 from memoryhub.search.matching import Candidate, Matcher, Question
 from memoryhub.search.ranking import Score, rank
@@ -38,7 +39,7 @@ class Filters:
 
     @property
     def labels(self) -> list[str]:
-        return [catalogue.label(name, storable(value)) for name, value in vars(self).items() if value.strip()]
+        return [indexing.label(name, storable(value)) for name, value in vars(self).items() if value.strip()]
 
 
 @dataclass
@@ -105,7 +106,7 @@ def search(
     unembedded: set[int] = set()
     for each in catalogues:
         match = partial(_match, question, wanted, meaning)
-        (matchers[each.pk], found), complete = catalogue.index_of(each.pk).read(match, catalogue.state_of(each))
+        (matchers[each.pk], found), complete = indexing.index_of(each.pk).read(match, indexing.state_of(each))
         candidates += found
         if meaning.share:
             unembedded.update(one.key for one in found if one.key not in meaning.vectors.get(each.pk, ()))

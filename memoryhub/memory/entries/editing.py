@@ -12,7 +12,8 @@ from django.utils import timezone
 from memoryhub.config.redaction import redactor_for
 from memoryhub.errors import Conflict, Refusal
 from memoryhub.files import storage
-from memoryhub.memory import proposals
+from memoryhub.memory.entries import proposals
+from memoryhub.memory.entries.proposals import Offer
 from memoryhub.memory.folder import (
     CANDIDATES,
     COLD,
@@ -27,7 +28,6 @@ from memoryhub.memory.formats import cold, entries, lifecycle
 from memoryhub.memory.formats.lifecycle import Change, Draft
 from memoryhub.memory.formats.markers import Metadata
 from memoryhub.memory.models import Trace
-from memoryhub.memory.proposals import Offer
 from memoryhub.memory.recall import overlap
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from memoryhub.knowledge.documents import Kind
-from memoryhub.knowledge.finding import Hit, Results
+from memoryhub.knowledge.catalogue.documents import Kind
+from memoryhub.knowledge.search.finding import Hit, Results
 
 
 class Why(BaseModel):

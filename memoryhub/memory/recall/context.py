@@ -13,10 +13,10 @@ from memoryhub.errors import Refusal
 from memoryhub.journal.events import Kind
 from memoryhub.journal.models import Event
 from memoryhub.memory.models import Receipt
-from memoryhub.memory.reading import Reader
 from memoryhub.memory.recall import reports
 from memoryhub.memory.recall.assembly import assemble
 from memoryhub.memory.recall.overlap import CrossLayerWarning, across_layers
+from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import freeze, phrase
 from memoryhub.plugins import ContextBlock, ContextRequest

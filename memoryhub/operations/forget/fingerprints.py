@@ -58,7 +58,7 @@ def filter_for(workspace: Workspace | None, mask: str) -> Filter | None:
     return _door(rows, mask) if rows else None
 
 
-class Door:
+class ForgottenFilter:
     def __init__(self, prints: Iterable[Print], mask: str) -> None:
         self.mask = mask
         self.prints: dict[tuple[int, int], list[Print]] = defaultdict(list)
@@ -93,8 +93,8 @@ class Door:
 
 
 @functools.lru_cache(maxsize=64)
-def _door(rows: frozenset[tuple[int, int, str, str]], mask: str) -> Door:
-    return Door(map(Print._make, rows), mask)
+def _door(rows: frozenset[tuple[int, int, str, str]], mask: str) -> ForgottenFilter:
+    return ForgottenFilter(map(Print._make, rows), mask)
 
 
 def _digest(salt: str, spelling: str) -> str:

@@ -11,14 +11,15 @@ from memoryhub.errors import Conflict, NotFound, Refusal, Unavailable
 from memoryhub.jobs.kinds import Wait
 from memoryhub.journal.models import Session
 from memoryhub.llm.models import Provider
-from memoryhub.memory import activity, editing, jobs, naming, status
-from memoryhub.memory.compat.contents import Answer, without_text
-from memoryhub.memory.compat.routing import Call
+from memoryhub.memory import jobs, naming, status
+from memoryhub.memory.entries import editing
 from memoryhub.memory.folder import MEMORY, Folder
 from memoryhub.memory.models import Activity, Receipt
 from memoryhub.memory.naming import name_of
-from memoryhub.memory.pipelines import cleanup, compaction, sweep
+from memoryhub.memory.pipelines import activity, cleanup, compaction, sweep
 from memoryhub.memory.schema import MemorySettings
+from memoryhub.memory.wb_compat.contents import Answer, without_text
+from memoryhub.memory.wb_compat.routing import Call
 from memoryhub.phrases import message_of, phrase
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role

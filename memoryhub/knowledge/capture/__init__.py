@@ -1,0 +1,1 @@
+"""From turns and notes to documents."""

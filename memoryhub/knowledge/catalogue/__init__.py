@@ -1,0 +1,1 @@
+"""The documents as files, and the rows and index that follow them."""

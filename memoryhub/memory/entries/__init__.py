@@ -1,0 +1,1 @@
+"""Changes to entries, pins and whole files."""
