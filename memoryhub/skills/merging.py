@@ -5,13 +5,14 @@ import re
 from memoryhub.errors import Invalid
 from memoryhub.phrases import phrase
 from memoryhub.review.models import Action, Proposal, State
+from memoryhub.skills.bodies import missing_from
 from memoryhub.skills.document import Document, check_text
 from memoryhub.skills.evidence.assessment import assess, proposals_in
 from memoryhub.skills.library.changes import require_editable
 from memoryhub.skills.library.shelves import Skill
 from memoryhub.skills.library.supporting import all_files_of
 from memoryhub.skills.schema import DistillSettings
-from memoryhub.skills.statements import missing_from, statements, without_rules
+from memoryhub.skills.statements import statements, without_rules
 
 _TITLE = re.compile(r"\A\s*# .*")
 

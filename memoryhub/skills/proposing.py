@@ -11,6 +11,7 @@ from memoryhub.journal.models import Turn
 from memoryhub.phrases import phrase
 from memoryhub.review import decisions
 from memoryhub.review.models import Action, Proposal, State
+from memoryhub.skills.bodies import combined, missing_from, same_rule, with_rules
 from memoryhub.skills.document import Document
 from memoryhub.skills.evidence.assessment import (
     UNBACKED_TURNS,
@@ -25,7 +26,7 @@ from memoryhub.skills.library.shelves import Scope, Shelf, Skill, gather
 from memoryhub.skills.rules.finder import is_chinese
 from memoryhub.skills.rules.kinds import Kind, kind_of
 from memoryhub.skills.schema import DistillSettings
-from memoryhub.skills.statements import combined, missing_from, same_rule, statements, with_rules
+from memoryhub.skills.statements import statements
 from memoryhub.workspaces.models import Workspace
 
 FULL_CHARS = 12_000  # a skill of quoted rules that is this long gets a sequel

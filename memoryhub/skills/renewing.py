@@ -4,9 +4,10 @@ from memoryhub.errors import Conflict, Refusal
 from memoryhub.phrases import phrase
 from memoryhub.review import decisions
 from memoryhub.review.models import Action, Proposal, State
+from memoryhub.skills.bodies import combined
 from memoryhub.skills.evidence.assessment import assess, body_of, shelf_for
 from memoryhub.skills.library.shelves import Skill
-from memoryhub.skills.statements import combined, statements, without_rules
+from memoryhub.skills.statements import statements, without_rules
 
 
 def overtaking(proposal: Proposal) -> Skill | None:

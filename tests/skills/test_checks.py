@@ -1,8 +1,9 @@
 import pytest
 
+from memoryhub.skills.bodies import combined, is_near_copy, missing_from, same_rule
 from memoryhub.skills.evidence.commands import Status, commands_in, judge, steps, unmarked_commands
 from memoryhub.skills.evidence.support import AnalysedTurn, Origin, support_for
-from memoryhub.skills.statements import combined, is_near_copy, missing_from, same_rule, statements
+from memoryhub.skills.statements import statements
 from memoryhub.skills.transcript import Call, Exchange
 
 

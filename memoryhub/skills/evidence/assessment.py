@@ -17,13 +17,14 @@ from django.db.models import QuerySet
 from memoryhub.journal.models import Turn
 from memoryhub.phrases import phrase
 from memoryhub.review.models import Action, Proposal, State
+from memoryhub.skills.bodies import is_near_copy, missing_from, same_rule
 from memoryhub.skills.document import Document
 from memoryhub.skills.evidence.commands import Status, Words, commands_in, matches, steps, unmarked_commands
 from memoryhub.skills.evidence.journal import check_command, exchanges_of
 from memoryhub.skills.evidence.support import AnalysedTurn, Origin, support_for
 from memoryhub.skills.library.shelves import Scope, Shelf, gather, shelf_of
 from memoryhub.skills.schema import DistillSettings
-from memoryhub.skills.statements import is_near_copy, missing_from, same_rule, statements
+from memoryhub.skills.statements import statements
 from memoryhub.text.cleaning import one_line
 from memoryhub.workspaces.models import Workspace
 

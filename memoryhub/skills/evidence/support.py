@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from memoryhub.skills.bodies import content_terms, could_state, same_rule, words_of
 from memoryhub.skills.evidence.commands import commands_in
 from memoryhub.skills.rules.finder import find_rules
 from memoryhub.skills.rules.sentences import split_sentences
-from memoryhub.skills.statements import content_terms, could_state, same_rule, words_of
 from memoryhub.skills.transcript import Exchange
 
 _ENOUGH = 0.5  # the share of a rule's terms that a turn must hold

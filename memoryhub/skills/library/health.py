@@ -10,10 +10,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memoryhub.phrases import phrase
+from memoryhub.skills.bodies import NEAR_COPY, topic_terms
 from memoryhub.skills.library import mirror
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Skill
 from memoryhub.skills.library.usage import Use
-from memoryhub.skills.statements import NEAR_COPY, topic_terms
 
 UNUSED_DAYS = 30
 
