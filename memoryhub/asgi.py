@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
@@ -12,9 +13,9 @@ from memoryhub.hosts.mcp.http import application as _mcp  # noqa: E402
 from memoryhub.jobs import waking  # noqa: E402
 from memoryhub.operations.metrics.timing import timed  # noqa: E402
 from memoryhub.web.body_limit import with_whole_body  # noqa: E402
-from memoryhub.web.threads import on_threads  # noqa: E402
 
-_site = on_threads(_django)
+# Django's own ASGI handler would open a thread and a database connection for every request.
+_site: Any = WSGIMiddleware(_django, workers=24)  # type: ignore[arg-type]
 
 
 @timed

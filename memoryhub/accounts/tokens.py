@@ -4,18 +4,14 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.db import DEFAULT_DB_ALIAS, OperationalError, connection
+from django.db import OperationalError
 from django.utils import timezone
 
 from memoryhub.accounts.callers import Caller
 from memoryhub.accounts.models import Token
-from memoryhub.database import fetch
 
 PREFIX = "mh_"
 _USE_PRECISION = timedelta(minutes=5)
-_VALID = """SELECT token.id, scoped, used_at > %s, user_id, is_superuser, username
-    FROM accounts_token token JOIN auth_user ON auth_user.id = user_id
-    WHERE digest = %s AND revoked_at IS NULL AND is_active"""
 
 
 def digest_of(secret: str) -> str:
@@ -34,16 +30,14 @@ def revoke(token: Token) -> None:
 
 
 def authenticate(secret: str) -> Caller | None:
-    now = timezone.now()
-    rows = fetch(_VALID, connection.ops.adapt_datetimefield_value(now - _USE_PRECISION), digest_of(secret))
-    if not rows:
+    valid = Token.objects.filter(revoked_at=None, user__is_active=True).select_related("user")
+    if (token := valid.filter(digest=digest_of(secret)).first()) is None:
         return None
-    token_id, scoped, used_lately, user_id, is_superuser, username = rows[0]
-    if not used_lately:
+    now = timezone.now()
+    if token.used_at is None or token.used_at < now - _USE_PRECISION:
         with suppress(OperationalError):  # a full disk must not lock everyone out
-            Token.objects.filter(pk=token_id).update(used_at=now)
-    user = User.from_db(DEFAULT_DB_ALIAS, ["id", "is_superuser", "username"], [user_id, is_superuser, username])
-    return Caller(user, Token.from_db(DEFAULT_DB_ALIAS, ["id", "user_id", "scoped"], [token_id, user_id, scoped]))
+            Token.objects.filter(pk=token.pk).update(used_at=now)
+    return Caller(token.user, token)
 
 
 def authenticate_header(authorization: str) -> Caller | None:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, cast
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.dispatch import Signal
 from pydantic import ValidationError
 
 from memoryhub.accounts.callers import Caller
 from memoryhub.config.models import Change, Overrides
 from memoryhub.config.schema import Settings, flatten, nest, options_of, values_of
-from memoryhub.database import fetch, write_transaction
+from memoryhub.database import write_transaction
 from memoryhub.errors import Forbidden
 from memoryhub.phrases import phrase
 from memoryhub.validation import InvalidFields, problems_of
@@ -20,9 +21,6 @@ from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role, Workspace
 
 S = TypeVar("S", bound=Settings)
-
-_IN_FORCE = """SELECT workspace_id, CAST("values" AS TEXT) FROM config_overrides
-    WHERE schema = %s AND (workspace_id IS NULL OR workspace_id = %s)"""
 
 # Sent inside the transaction: sender is the schema, with `workspace` (or None), `before` and `after`.
 settings_changed = Signal()
@@ -43,8 +41,8 @@ def load_each(schema: type[S], workspaces: Iterable[Workspace]) -> dict[Workspac
 
 def stored(name: str, workspace: Workspace | None) -> tuple[dict[str, Any], dict[str, Any]]:
     """What the site sets and what the workspace sets, by dotted key."""
-    rows = fetch(_IN_FORCE, name, workspace.pk if workspace else None)
-    values = {workspace_id: json.loads(document) for workspace_id, document in rows}
+    rows = Overrides.objects.filter(Q(workspace=None) | Q(workspace=workspace), schema=name)
+    values: dict[int | None, Any] = dict(rows.values_list("workspace", "values"))
     return values.get(None, {}), values.get(workspace.pk, {}) if workspace else {}
 
 

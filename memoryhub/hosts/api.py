@@ -43,7 +43,7 @@ def take_transcript(request: HttpRequest, host: Literal["claude-code", "codex"],
 
     reading = hook_uploads.read_piece(formats.TRANSCRIPT_READERS[host], session, body, journal_turn)
     if reading.conversation.events:
-        intake.ingest_live(caller, reading.conversation)
+        intake.ingest(caller, [reading.conversation])
     return Status(202, vars(reading) | {"cwd": reading.conversation.cwd})
 
 

@@ -40,7 +40,7 @@ class ToolCallIn(Where):
 @router.post("/ingest", response={202: Ingested})
 def ingest(request: HttpRequest, body: IngestIn) -> Status[dict[str, Any]]:
     """Store turns, or a host's raw events. What was sent before counts as a duplicate and changes nothing."""
-    result = intake.ingest_live(caller_of(request), body.conversation())
+    result = intake.ingest(caller_of(request), [body.conversation()])
     return Status(202, {"workspace": result.workspaces[0].slug, **_counts(result)})
 
 

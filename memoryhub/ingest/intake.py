@@ -12,8 +12,7 @@ from memoryhub.accounts.callers import Caller
 from memoryhub.config.redaction import redactor_for
 from memoryhub.database import write_transaction
 from memoryhub.ingest.jobs import follow_jobs
-from memoryhub.ingest.sharing import Sharing
-from memoryhub.jobs import queue, waking
+from memoryhub.jobs import queue
 from memoryhub.journal import appending
 from memoryhub.journal.appending import Offer
 from memoryhub.journal.events import Conversation
@@ -21,9 +20,6 @@ from memoryhub.journal.models import Turn
 from memoryhub.workspaces import access, resolve
 from memoryhub.workspaces.models import Role, Workspace
 
-_SHARING_CHARS = 100_000  # a larger piece would keep the others waiting
-
-Arrival = tuple[Caller, Conversation]
 Placed = tuple[Workspace, Offer]
 
 
@@ -41,22 +37,15 @@ def ingest(
     caller: Caller, conversations: Sequence[Conversation], *, may_spend: bool = True, link: bool = True
 ) -> Intake:
     """Store all of them or none. Without `link`, workspaces that this makes are hosted."""
-    placed = _place([(caller, each) for each in conversations], link=link)
-    return _summed(placed, _store(placed, may_spend=may_spend))
-
-
-def ingest_live(caller: Caller, conversation: Conversation) -> Intake:
-    """For a running agent's latest piece: those that arrive together share a transaction. Does not count `turns`."""
-    if sum(len(event.text) + 100 for event in conversation.events) > _SHARING_CHARS:
-        return ingest(caller, [conversation])
-    return _summed([_live.submit((caller, conversation))], {})
+    placed = _place(caller, conversations, link=link)
+    return _summed(placed, _store(caller, placed, may_spend=may_spend))
 
 
 def dry_run(caller: Caller, conversations: Sequence[Conversation]) -> Intake:
     """What `ingest` would do. It holds the write lock meanwhile, so give it one session at a time."""
     with write_transaction():
-        placed = _place([(caller, each) for each in conversations])
-        intake = _summed(placed, finished := _store(placed))
+        placed = _place(caller, conversations)
+        intake = _summed(placed, finished := _store(caller, placed))
         intake.model_calls = sum(
             plugin.estimate_calls(workspace, turns)
             for workspace, turns in finished.items()
@@ -67,39 +56,29 @@ def dry_run(caller: Caller, conversations: Sequence[Conversation]) -> Intake:
     return intake
 
 
-def _take_together(arrivals: list[Arrival]) -> list[Placed]:
-    if len(arrivals) > 1:
-        waking.note_crowd()
-    _store(placed := _place(arrivals))
-    return placed
-
-
-_live = Sharing(_take_together)
-
-
-def _place(arrivals: list[Arrival], *, link: bool = True) -> list[Placed]:
+def _place(caller: Caller, conversations: Sequence[Conversation], *, link: bool = True) -> list[Placed]:
     """Finds each one's workspace, and redacts it by that workspace's settings."""
 
     @functools.cache
-    def workspace_of(caller: Caller, slug: str, cwd: str, git_root: str, git_remote: str) -> Workspace:
+    def workspace_of(slug: str, cwd: str, git_root: str, git_remote: str) -> Workspace:
         if slug:
             return access.by_slug(caller, slug, Role.REVIEWER)
         return resolve.enter(caller, cwd, Role.REVIEWER, git_root=git_root, git_remote=git_remote, link=link)
 
     redactor = functools.cache(redactor_for)
     placed = []
-    for caller, each in arrivals:
-        workspace = workspace_of(caller, each.workspace, each.cwd, each.git_root, each.git_remote)
-        placed.append((workspace, Offer(caller.user, appending.redacted(each, redactor(workspace)))))
+    for each in conversations:
+        workspace = workspace_of(each.workspace, each.cwd, each.git_root, each.git_remote)
+        placed.append((workspace, Offer(appending.redacted(each, redactor(workspace)))))
     return placed
 
 
-def _store(placed: list[Placed], *, may_spend: bool = True) -> dict[Workspace, list[Turn]]:
+def _store(caller: Caller, placed: list[Placed], *, may_spend: bool = True) -> dict[Workspace, list[Turn]]:
     offers: dict[Workspace, list[Offer]] = defaultdict(list)
     for workspace, offer in sorted(placed, key=lambda pair: pair[0].pk):  # one locking order for all writers
         offers[workspace].append(offer)
     with write_transaction():
-        finished = {each: appending.append(each, offers[each], may_spend=may_spend) for each in offers}
+        finished = {each: appending.append(each, caller.user, offers[each], may_spend=may_spend) for each in offers}
         queue.enqueue_all(job for workspace, turns in finished.items() if turns for job in follow_jobs(workspace))
     return finished
 

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import Case, Count, Q, QuerySet, Value, When
 from django.utils import timezone
 
-from memoryhub import database
 from memoryhub.accounts.callers import Caller
 from memoryhub.jobs import waking
 from memoryhub.jobs.kinds import JobKind, Lane
@@ -56,7 +55,8 @@ def enqueue_all(jobs: Iterable[Job]) -> None:
     """Many requests in one statement."""
     distinct = {(job.kind, job.key): job for job in jobs}
     ordered = [distinct[key] for key in sorted(distinct)]  # one order everywhere, or PostgreSQL could deadlock
-    database.insert(ordered, unique=["kind", "key"], update=["run_at", "payload", "requested", "gave_up"])
+    renewed = ["run_at", "payload", "requested", "gave_up"]
+    Job.objects.bulk_create(ordered, update_conflicts=True, unique_fields=["kind", "key"], update_fields=renewed)
     now = timezone.now()
     lanes = {job.lane for job in distinct.values() if job.run_at <= now}
     transaction.on_commit(lambda: waking.wake(lanes))

@@ -23,12 +23,10 @@ def drain(lane: str) -> None:
         return
     try:
         close_old_connections()
-        waking.give_way()
         while not stopping.is_set() and (job := leases.claim(lane)):
             if lane == Lane.MODEL:
                 waking.wake([lane])  # another thread takes the next one while this one waits for its model
             runner.run(job)
-            waking.give_way()
     finally:
         slots.release()
 

@@ -14,8 +14,6 @@ log = logging.getLogger(__name__)
 
 DRAIN_TASK = "memoryhub.drain"
 _GATHER_SECONDS = 0.1  # a burst of requests becomes one batch of work
-_CALM_SECONDS, _MOST_DEFERRED_SECONDS = 0.2, 2.0
-_crowded_at = -_CALM_SECONDS
 _wanted: set[str] = set()
 _signal = threading.Event()
 
@@ -24,19 +22,6 @@ def wake(lanes: Iterable[str] = tuple(Lane)) -> None:
     """Never blocks, so that a broker that is down cannot slow a request."""
     _wanted.update(lanes)
     _signal.set()
-
-
-def note_crowd() -> None:
-    """Agents' requests are queueing in this process."""
-    global _crowded_at
-    _crowded_at = time.monotonic()
-
-
-def give_way() -> None:
-    """Agents have deadlines and jobs have none, so in a process that serves both, a job lets a crowd pass first."""
-    deadline = time.monotonic() + _MOST_DEFERRED_SECONDS
-    while (pause := min(_crowded_at + _CALM_SECONDS, deadline) - time.monotonic()) > 0:
-        time.sleep(pause)
 
 
 @functools.cache

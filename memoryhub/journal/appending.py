@@ -2,14 +2,13 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from memoryhub import database, limits
+from memoryhub import limits
 from memoryhub.errors import Conflict
 from memoryhub.journal import turns
 from memoryhub.journal.events import Conversation, Kind, NewEvent
@@ -19,19 +18,12 @@ from memoryhub.text.cleaning import cut_middle, one_line, storable
 from memoryhub.workspaces.models import Workspace
 
 _DESCRIPTION = ("next_seq", "title", "turn_count", "started_at", "active_at", "received_at")
-_LOCK_LEDGER = """INSERT INTO journal_ledger (workspace_id, revision) VALUES (%s, 0)
-    ON CONFLICT (workspace_id) DO UPDATE SET revision = journal_ledger.revision RETURNING revision"""
-_SESSIONS = "SELECT * FROM journal_session WHERE workspace_id = %s AND key IN "
-# CROSS JOIN keeps SQLite from scanning the table.
-_WITHIN_SPANS = """WITH spans (owner, low, high) AS (VALUES {spans}) SELECT owner, {column}
-    FROM spans CROSS JOIN {table} WHERE session_id = owner AND {column} BETWEEN low AND high"""
 
 
 @dataclass
 class Offer:
     """A piece of a session that has been `redacted`, and what came of it."""
 
-    user: User
     piece: Conversation
     accepted: int = 0  # turns if it was sent as whole turns, else events
     duplicates: int = 0
@@ -50,26 +42,26 @@ def redacted(conversation: Conversation, redact: Callable[[str], str]) -> Conver
     )
 
 
-def append(workspace: Workspace, offers: Sequence[Offer], *, may_spend: bool) -> list[Turn]:
+def append(workspace: Workspace, user: User, offers: Sequence[Offer], *, may_spend: bool) -> list[Turn]:
     """Returns the turns that this finished or changed. Call it in a transaction."""
     if not (offers := [offer for offer in offers if offer.piece.events]):
         return []
-    [(revision,)] = database.fetch(_LOCK_LEDGER, workspace.pk)
-    ledger = Ledger(workspace=workspace, revision=revision)
-    sessions = _sessions(workspace, offers)
-    seen = _stored(sessions, offers)
+    ledger, _created = Ledger.objects.select_for_update().get_or_create(workspace=workspace)
+    sessions = _sessions(workspace, user, offers)
+    seen: dict[Session, set[int | None]] = defaultdict(set)
     new: dict[Session, list[Event]] = defaultdict(list)
     for offer in offers:
         if session := sessions.get(offer.piece.id):
-            (_add_turns if session.whole_turns else _add_events)(session, offer, seen[session.pk], new[session])
+            seen[session].update(_stored(session, offer.piece))
+            (_add_turns if session.whole_turns else _add_events)(session, offer, seen[session], new[session])
         offer.forgotten = session is None
     fresh = {session: sorted(rows, key=lambda row: row.seq) for session, rows in new.items() if rows}
 
-    database.insert([event for events in fresh.values() for event in events])
+    Event.objects.bulk_create((event for events in fresh.values() for event in events), batch_size=500)
     finished = turns.update(fresh, ledger, may_spend=may_spend)
     for session, rows in fresh.items():
         _describe(session, rows)
-    database.insert(list(fresh), unique=["id"], update=_DESCRIPTION)
+        session.save(update_fields=_DESCRIPTION)
     return finished
 
 
@@ -95,17 +87,15 @@ def _id(text: str) -> str:
     return storable(text)[:200]
 
 
-def _sessions(workspace: Workspace, offers: list[Offer]) -> dict[str, Session]:
+def _sessions(workspace: Workspace, user: User, offers: list[Offer]) -> dict[str, Session]:
     """By key, less forgotten ones."""
-    keys = {offer.piece.id for offer in offers}
-    known = Session.objects.raw(_SESSIONS + database.placeholders(1, len(keys)), [workspace.pk, *keys])
+    known = Session.objects.filter(workspace=workspace, key__in={offer.piece.id for offer in offers})
     sessions = {session.key: session for session in known}
     if unknown := {session_digest(each.piece.id): each for each in reversed(offers) if each.piece.id not in sessions}:
         for tombstone in Tombstone.objects.filter(workspace=workspace, digest__in=list(unknown)):
             del unknown[tombstone.digest]
-        created = [_new_session(workspace, offer.user, offer.piece) for offer in reversed(unknown.values())]
-        database.insert(created)
-        sessions |= {session.key: session for session in created}
+        created = [_new_session(workspace, user, offer.piece) for offer in reversed(unknown.values())]
+        sessions |= {session.key: session for session in Session.objects.bulk_create(created)}
     for piece in (offer.piece for offer in offers if offer.piece.id in sessions):
         sessions[piece.id].workspace = workspace
         if sessions[piece.id].whole_turns != piece.whole_turns:
@@ -133,18 +123,13 @@ def _new_session(workspace: Workspace, user: User, piece: Conversation) -> Sessi
     )
 
 
-def _stored(sessions: dict[str, Session], offers: list[Offer]) -> dict[int, set[int | None]]:
-    """By session, the turn numbers or seqs that the journal has within the span of those offered."""
-    offered: dict[Session, list[int]] = defaultdict(list)
-    for piece in (offer.piece for offer in offers if offer.piece.id in sessions):
-        offered[sessions[piece.id]] += (event.turn or 0 if piece.whole_turns else event.seq for event in piece.events)
-    stored: dict[int, set[int | None]] = defaultdict(set)
-    for whole_turns, table, column in (True, "journal_turn", "number"), (False, "journal_event", "seq"):
-        if spans := [(each.pk, min(own), max(own)) for each, own in offered.items() if each.whole_turns == whole_turns]:
-            sql = _WITHIN_SPANS.format(spans=database.placeholders(len(spans), 3), table=table, column=column)
-            for session_id, number in database.fetch(sql, *chain.from_iterable(spans)):
-                stored[session_id].add(number)
-    return stored
+def _stored(session: Session, piece: Conversation) -> Iterable[int]:
+    """The turn numbers or seqs that the journal has within the span of those offered."""
+    if session.whole_turns:
+        numbers = [event.turn or 0 for event in piece.events]
+        return session.turns.filter(number__range=(min(numbers), max(numbers))).values_list("number", flat=True)
+    seqs = [event.seq for event in piece.events]
+    return session.events.filter(seq__range=(min(seqs), max(seqs))).values_list("seq", flat=True)
 
 
 def _add_events(session: Session, offer: Offer, seen: set[int | None], rows: list[Event]) -> None:

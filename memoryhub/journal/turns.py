@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from memoryhub import database
 from memoryhub.journal.assembly import assemble, infer_turn
 from memoryhub.journal.events import Kind, Outcome
 from memoryhub.journal.models import Event, Ledger, Session, Turn
@@ -26,9 +25,9 @@ def update(fresh: dict[Session, list[Event]], ledger: Ledger, *, may_spend: bool
             turn.save()
         else:
             turn.session.turn_count += 1
-    database.insert([turn for turn in changed if not turn.pk])
+    Turn.objects.bulk_create([turn for turn in changed if not turn.pk])
     if finished:
-        database.insert([ledger], unique=["workspace_id"], update=["revision"])
+        ledger.save()
     return finished
 
 

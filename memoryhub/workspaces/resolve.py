@@ -4,14 +4,13 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils.text import slugify
 
 from memoryhub.accounts.callers import Caller
-from memoryhub.database import placeholders, write_transaction
+from memoryhub.database import write_transaction
 from memoryhub.errors import Forbidden, Invalid
 from memoryhub.files.paths import is_device_name
 from memoryhub.phrases import phrase
@@ -19,9 +18,6 @@ from memoryhub.workspaces import access, locations, roots
 from memoryhub.workspaces.models import Location, Membership, Role, Workspace
 
 MAX_CWD_CHARS = 4096
-_KNOWN_AS = """SELECT workspace.*, key, is_superuser AS made_by_site_admin FROM workspaces_location
-    JOIN workspaces_workspace workspace ON workspace.id = workspace_id
-    LEFT JOIN auth_user ON auth_user.id = created_by_id WHERE key IN """
 
 
 @dataclass(frozen=True)
@@ -115,17 +111,17 @@ def _may_link(caller: Caller, folder: Path) -> bool:
 def _candidates(place: _Place) -> dict[Workspace, set[str]]:
     """Anyone's workspaces that `place` could mean, best match and then oldest first, with the keys that matched."""
     keys = place.keys
-    found: Iterable[Any] = Workspace.objects.raw(_KNOWN_AS + placeholders(1, len(keys)), keys)
+    found = Location.objects.filter(key__in=keys).select_related("workspace__created_by")
     candidates: dict[Workspace, set[str]] = {}
-    for workspace in sorted(found, key=lambda workspace: (keys.index(workspace.key), workspace.pk)):
-        candidates.setdefault(workspace, set()).add(workspace.key)
+    for location in sorted(found, key=lambda location: (keys.index(location.key), location.workspace_id)):
+        candidates.setdefault(location.workspace, set()).add(location.key)
     return candidates
 
 
-def _first_joined(caller: Caller, candidates: Iterable[Any]) -> Workspace | None:
+def _first_joined(caller: Caller, candidates: Iterable[Workspace]) -> Workspace | None:
     """Where the caller's conversations may go. A site admin sees all, but must not join whoever claimed a name."""
     for workspace in candidates:
-        trusted = workspace.is_linked or workspace.made_by_site_admin
+        trusted = workspace.is_linked or (workspace.created_by is not None and workspace.created_by.is_superuser)
         if access.allows(caller, workspace, Role.VIEWER) and (
             trusted or workspace.memberships.filter(user=caller.user).exists()
         ):

@@ -1,34 +1,8 @@
-"""Requests that arrive together share a transaction, and each still gets its own answer."""
+"""Requests that arrive together each get their own answer."""
 
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
-from memoryhub.ingest.sharing import Sharing
 from tests.support.api import CWD, turn
-from tests.support.server import eventually
-
-
-def test_a_failure_reaches_only_the_one_who_caused_it():
-    groups, first_may_end = [], threading.Event()
-
-    def invert(numbers):
-        groups.append(sorted(numbers))
-        first_may_end.wait(60)
-        return [1 / number for number in numbers]
-
-    sharing = Sharing(invert)
-    with ThreadPoolExecutor(4) as pool:
-        first = pool.submit(sharing.submit, 1)
-        eventually(lambda: groups)
-        zero, half, quarter = (pool.submit(sharing.submit, number) for number in (0, 2, 4))
-        eventually(lambda: len(sharing._waiting) == 3)
-        first_may_end.set()
-    assert groups[:2] == [[1], [0, 2, 4]]
-    assert [first.result(), half.result(), quarter.result()] == [1, 0.5, 0.25]
-    with pytest.raises(ZeroDivisionError):
-        zero.result()
 
 
 def test_a_crowd_with_repeats_and_a_bad_request_stores_each_turn_once(server):

@@ -10,7 +10,7 @@ from functools import cache
 from django.utils import timezone
 
 from memoryhub.config import store
-from memoryhub.database import insert, write_transaction
+from memoryhub.database import write_transaction
 from memoryhub.errors import Refusal
 from memoryhub.files import storage
 from memoryhub.jobs import queue
@@ -53,7 +53,7 @@ def after_turns(workspace: Workspace, turns: Sequence[Turn]) -> None:
         with write_transaction():
             indexing.put(workspace, rows)
             changing = ["verdict", "score", "min_score", "parts", "source", "written"]
-            insert(captures, unique=["turn_id"], update=changing)
+            Capture.objects.bulk_create(captures, update_conflicts=True, unique_fields=["turn"], update_fields=changing)
             if config.distill.enabled:
                 queue.enqueue_all(
                     queue.new_job(distilling.distil, capture.pk, workspace=workspace)

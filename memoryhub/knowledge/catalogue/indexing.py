@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memoryhub.database import insert, write_transaction
+from memoryhub.database import write_transaction
 from memoryhub.knowledge.catalogue.documents import NAME_CHARS, Kind, Page
 from memoryhub.knowledge.catalogue.roots import short_digest
 from memoryhub.knowledge.models import Catalogue, Document, Embedding, new_epoch
@@ -81,7 +81,7 @@ def put(workspace: Workspace, rows: Sequence[Document]) -> None:
                 row.save(force_update=True)
                 if not is_same:
                     Embedding.objects.filter(pk=row.pk).delete()
-        insert(new := [row for row in rows if row.pk is None])
+        new = Document.objects.bulk_create(row for row in rows if row.pk is None)
         catalogue.count += len(new)
         catalogue.has_successors |= any(row.supersedes for row in rows)
         catalogue.save(update_fields=["revision", "count", "has_successors"])

@@ -12,10 +12,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import Q
 from numpy.typing import NDArray
 
 from memoryhub.config.redaction import Filter
-from memoryhub.database import fetch
 from memoryhub.operations.forget.spellings import Span, lowered, masked, spellings_of
 from memoryhub.operations.models import Erasure, Fingerprint
 from memoryhub.workspaces.models import Workspace
@@ -25,10 +25,6 @@ _BASE = 0x9E3779B97F4A7C15
 _SKETCH_BITS = 16
 _INVERSE = pow(_BASE, -1, 2**64)
 _WINDOW_CHARS = 1 << 16
-
-_QUERY = (
-    "SELECT length, sketch, salt, digest FROM operations_fingerprint WHERE workspace_id IS NULL OR workspace_id = %s"
-)
 
 
 class Print(NamedTuple):
@@ -54,7 +50,8 @@ def print_of(spelling: str) -> Print:
 
 
 def filter_for(workspace: Workspace | None, mask: str) -> Filter | None:
-    rows = frozenset(fetch(_QUERY, workspace.pk if workspace else None))
+    prints = Fingerprint.objects.filter(Q(workspace=None) | Q(workspace=workspace))
+    rows = frozenset(prints.values_list("length", "sketch", "salt", "digest"))
     return _door(rows, mask) if rows else None
 
 
