@@ -54,6 +54,7 @@ INSTALLED_APPS = [
     "memoryhub.search",
     "memoryhub.llm",
     "memoryhub.web",
+    "memoryhub.store",
     "memoryhub.journal",
     "memoryhub.jobs",
     "memoryhub.config",

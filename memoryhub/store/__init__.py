@@ -1,0 +1,1 @@
+"""Every Markdown write, with its versions and sources."""
