@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from memoryhub.config import store
 from memoryhub.config.schema import Option, Settings, options_of, values_of
-from memoryhub.text.cleaning import storable
+from memoryhub.forms import Text
 from memoryhub.workspaces.models import Workspace
 
 
@@ -76,9 +76,9 @@ def changes_from(fields: list[FormField], form: Mapping[str, Any]) -> dict[str, 
         key = field.option.key
         if not field.can_edit or f"was:{key}" not in form:
             continue
-        typed = key in form if field.control == "checkbox" else storable(form.get(key, "")).replace("\r\n", "\n")
+        typed = key in form if field.control == "checkbox" else Text().clean(form.get(key))
         # Against what the page showed, so that a stale page cannot undo someone else's change.
-        if str(typed) != form[f"was:{key}"].replace("\r\n", "\n"):
+        if str(typed) != Text().clean(form[f"was:{key}"]):
             changes[key] = typed if isinstance(typed, bool) else _parsed(field, typed)
             field.typed = typed
     return changes

@@ -18,6 +18,7 @@ from memoryhub.workspaces import access
 
 from . import connection, providers, usage
 from .chart import plugin_titles, usage_chart
+from .forms import ProviderForm, RouteForm
 from .models import Call, Provider
 from .presets import PRESETS
 from .schema import ModelSettings
@@ -48,7 +49,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def save_route(request: HttpRequest) -> HttpResponse:
-    values = {key: pages.posted(request, key).strip() for key in options_of(ModelSettings)}
+    values = RouteForm.read(request)
     cap = values["dailyTokenCap"]
     changes = values | {"dailyTokenCap": int(cap) if cap.isdecimal() and len(cap) < 20 else cap or None}
     try:
@@ -69,12 +70,12 @@ def provider_form(request: HttpRequest) -> HttpResponse:
     if request.method == "GET":
         preset = next((each for each in PRESETS if each.name == request.GET.get("preset")), None)
         return render(request, "llm/provider_form.html", context | {"values": saved or preset})
-    values = {key: pages.posted(request, key).strip() for key in ("name", "protocol", "base_url", "api_key")}
+    values = ProviderForm.read(request)
     name = saved.name if saved else values["name"]
     try:
         if not saved and Provider.objects.filter(name=name).exists():
             raise InvalidFields({"name": _("A provider of this name exists. Edit it, or choose another name.")})
-        key = values["api_key"] or ("" if "drop_key" in request.POST else None)
+        key = values["api_key"] or ("" if values["drop_key"] else None)
         providers.save(caller, name, providers.ProviderFields.model_validate(values | {"api_key": key}))
     except (ValidationError, InvalidFields) as invalid:
         problems = problems_of(invalid.errors()) if isinstance(invalid, ValidationError) else invalid.problems

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,8 +13,9 @@ from memoryhub import plugins
 from memoryhub.errors import Invalid, Refusal
 from memoryhub.phrases import phrase
 from memoryhub.review import decisions
+from memoryhub.review.forms import DecisionForm, PreviewForm
 from memoryhub.review.models import Proposal, State
-from memoryhub.web.pages import chosen_workspaces, done, paged, posted
+from memoryhub.web.pages import chosen_workspaces, done, paged
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role
@@ -45,15 +45,20 @@ def inbox(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def decide(request: HttpRequest) -> HttpResponse:
-    """Each `item` is "id:version". Among several, one that fails is reported and the rest go on."""
-    verdict, chosen = posted(request, "verdict"), request.POST.getlist("item")
+    """Among several, one that fails is reported and the rest go on."""
+    data, user = DecisionForm.read(request), caller_of(request).user
+    verdict, chosen, decided = data["verdict"], data["item"], []
     if not chosen:
         raise Invalid(phrase("Tick at least one proposal."))
-    act, decided = _action(request, verdict), []
     for id, _colon, version in (item.partition(":") for item in chosen):
         proposal = access.get(caller_of(request), Proposal.objects.all(), Role.REVIEWER, pk=_number(id))
         try:
-            act(proposal, version)
+            if verdict == "approve":
+                decisions.approve(proposal, user, content=data["content"], version=version)
+            elif verdict == "reject":
+                decisions.reject(proposal, user, data["reason"])
+            else:
+                decisions.undo(proposal, user)
             decided.append(proposal.pk)
         except Refusal as refusal:
             if len(chosen) == 1:
@@ -61,7 +66,7 @@ def decide(request: HttpRequest) -> HttpResponse:
             messages.error(request, f"{proposal.name}: {refusal}")
     request.session["decided"] = [] if verdict == "undo" else decided
     query = {name: request.GET[name] for name in _FILTERS if name in request.GET}
-    if following := decided[0] if verdict == "undo" and decided else _number(posted(request, "then")):
+    if following := decided[0] if verdict == "undo" and decided else data["then"]:
         query["item"] = str(following)
     if verdict == "undo":
         query.pop("state", None)
@@ -72,20 +77,7 @@ def decide(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def preview(request: HttpRequest) -> HttpResponse:
-    return render(request, "review/preview.html", {"content": posted(request, "content")})
-
-
-def _action(request: HttpRequest, verdict: str) -> Callable[[Proposal, str], None]:
-    user = caller_of(request).user
-    content = posted(request, "content") if "content" in request.POST else None
-    actions: dict[str, Callable[[Proposal, str], None]] = {
-        "approve": lambda proposal, version: decisions.approve(proposal, user, content=content, version=version),
-        "reject": lambda proposal, version: decisions.reject(proposal, user, posted(request, "reason")),
-        "undo": lambda proposal, version: decisions.undo(proposal, user),
-    }
-    if verdict not in actions:
-        raise Invalid(phrase("Give one of %(choices)s.", choices=", ".join(actions)))
-    return actions[verdict]
+    return render(request, "review/preview.html", PreviewForm.read(request))
 
 
 def _asked_for(request: HttpRequest) -> Proposal | None:

@@ -5,10 +5,11 @@ from django.utils.translation import gettext_lazy, ngettext
 from django.views.decorators.http import require_POST
 
 from memoryhub import plugins
+from memoryhub.dashboard.forms import RetryForm
 from memoryhub.jobs import queue
 from memoryhub.jobs.kinds import KINDS
 from memoryhub.jobs.models import Job, state_filters
-from memoryhub.web.pages import chosen_workspaces, done, paged, posted_ids
+from memoryhub.web.pages import chosen_workspaces, done, paged
 from memoryhub.web.routes import caller_of
 
 STATES = {
@@ -36,7 +37,7 @@ def index(request: HttpRequest) -> HttpResponse:
 @require_POST
 def retry(request: HttpRequest) -> HttpResponse:
     jobs = queue.retriable_jobs(caller_of(request))
-    if ids := posted_ids(request, "job"):
+    if ids := RetryForm.read(request)["job"]:
         jobs = jobs.filter(pk__in=ids)
     else:
         jobs &= queue.visible_jobs(caller_of(request), chosen_workspaces(request)).filter(state_filters()["failed"])

@@ -8,6 +8,7 @@ from memoryhub import plugins
 from memoryhub.config import store
 from memoryhub.config.models import Change
 from memoryhub.dashboard import settings_form
+from memoryhub.dashboard.forms import PanelButtonsForm
 from memoryhub.dashboard.settings_form import FormField
 from memoryhub.llm import providers
 from memoryhub.validation import InvalidFields
@@ -53,12 +54,11 @@ def _save(
     request: HttpRequest, plugin: plugins.Plugin, workspace: Workspace | None, fields: list[FormField]
 ) -> dict[str, Any]:
     """Saves, or returns what stands in the way."""
-    caller = caller_of(request)
-    changes = settings_form.changes_from(fields, request.POST)
-    reset = request.POST.get("reset")
+    caller, pressed = caller_of(request), PanelButtonsForm.read(request)
+    changes, reset = settings_form.changes_from(fields, request.POST), pressed["reset"]
     changes |= {field.option.key: None for field in fields if field.can_reset and reset in (field.option.key, "*")}
     try:
-        if plugin.would_break and changes and "anyway" not in request.POST:
+        if plugin.would_break and changes and not pressed["anyway"]:
             settings = store.preview(plugin.settings, changes, workspace)
             if breakage := plugin.would_break(caller, workspace, settings):
                 return {"breakage": breakage, "reset": reset}

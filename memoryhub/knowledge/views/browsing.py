@@ -11,13 +11,14 @@ from memoryhub.errors import Invalid, TooLarge
 from memoryhub.journal.models import Turn
 from memoryhub.knowledge.catalogue import documents, problems
 from memoryhub.knowledge.catalogue.roots import Root
+from memoryhub.knowledge.forms import RedactionTrialForm
 from memoryhub.knowledge.models import KIND_TITLES, Catalogue, Document
 from memoryhub.knowledge.schema import KnowledgeSettings
 from memoryhub.knowledge.search import finding, semantic
 from memoryhub.knowledge.search.finding import Filters
 from memoryhub.phrases import message_of, phrase
 from memoryhub.text.redaction import Redactor
-from memoryhub.web.pages import chosen_workspace, chosen_workspaces, posted
+from memoryhub.web.pages import chosen_workspace, chosen_workspaces
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 
@@ -88,13 +89,14 @@ def semantic_progress(request: HttpRequest) -> HttpResponse:
 @require_POST
 def try_redaction(request: HttpRequest) -> HttpResponse:
     """Uses the settings in force, with any extra patterns that are being tried. Nothing is stored."""
-    sample = posted(request, "sample")
+    data = RedactionTrialForm.read(request)
+    sample = data["sample"]
     if len(sample) > limits.TOOL_TEXT_CHARS:
         raise TooLarge(phrase("This is too long: the limit is %(limit)s.", limit=limits.TOOL_TEXT_CHARS))
     workspace = chosen_workspace(request)
     saved = store.load(KnowledgeSettings, workspace).redact
     try:
-        patterns = [*saved.patterns, *filter(None, [posted(request, "pattern").strip()])]
+        patterns = [*saved.patterns, *filter(None, [data["pattern"]])]
         trial = store.preview(KnowledgeSettings, {"redact": {"patterns": patterns}}, workspace).redact
     except Invalid as error:
         return render(request, "knowledge/redacted.html", {"error": message_of(error)})

@@ -12,11 +12,12 @@ from memoryhub.memory.entries.proposals import Offer
 from memoryhub.memory.folder import MEMORY, Folder
 from memoryhub.memory.formats import entries, lifecycle
 from memoryhub.memory.formats.markers import Metadata
+from memoryhub.memory.forms import ActionForm, EntryForm
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.views.common import action, address, page, show
 from memoryhub.phrases import phrase
 from memoryhub.review.models import Proposal
-from memoryhub.web.pages import done, posted
+from memoryhub.web.pages import done
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role, Workspace
@@ -45,8 +46,7 @@ def ids(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 
 @action(Role.REVIEWER)
 def act(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    given = (posted(request, name) for name in ("action", "revision", "key", "reason", "title", "body"))
-    result = editing.act(workspace, *given)
+    result = editing.act(workspace, **ActionForm.read(request))
     url = address("entry", workspace, result.id) if result.id else address("files", workspace)
     return done(request, url, _("Done. Backup: %(name)s") % {"name": result.backup} if result.backup else "")
 
@@ -62,7 +62,7 @@ def keep_both(request: HttpRequest, id: int) -> HttpResponse:
 def add(request: HttpRequest, workspace: Workspace) -> HttpResponse:
     settings = store.load(MemorySettings, workspace)
     metadata = Metadata(day=settings.day_of(timezone.now()))
-    draft = editing.new_draft(workspace, posted(request, "title"), posted(request, "body"), metadata)
+    draft = editing.new_draft(workspace, metadata=metadata, **EntryForm.read(request))
     [fate] = editing.offer(workspace, settings, [Offer(draft)])
     messages = {
         Fate.SAVED: _("Saved."),

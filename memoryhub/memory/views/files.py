@@ -12,6 +12,7 @@ from memoryhub.memory.entries import documents
 from memoryhub.memory.folder import ARCHIVE, CANDIDATES, COLD, MEMORY, PINNED, PROFILE, TRASH, Folder, profile_path
 from memoryhub.memory.formats import cold, entries, lines, logs
 from memoryhub.memory.formats.entries import State
+from memoryhub.memory.forms import BringBackForm, FileForm
 from memoryhub.memory.pipelines import activity, cold_storage, profile, sweep
 from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
@@ -19,7 +20,7 @@ from memoryhub.memory.views import common
 from memoryhub.memory.views.common import action, address, page
 from memoryhub.text import markdown
 from memoryhub.text.analysis import fold
-from memoryhub.web.pages import done, paged, posted
+from memoryhub.web.pages import done, paged
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces.models import Role, Workspace
 
@@ -66,34 +67,37 @@ def show(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 
 @action(Role.REVIEWER)
 def save(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    name = posted(request, "name")
-    documents.save(Folder(workspace), name, posted(request, "text"), posted(request, "revision"))
-    return done(request, address("file", workspace, name=name), _("Saved. Any earlier version is in the trash."))
+    data = FileForm.read(request)
+    documents.save(Folder(workspace), **data)
+    return done(
+        request, address("file", workspace, name=data["name"]), _("Saved. Any earlier version is in the trash.")
+    )
 
 
 @action(Role.REVIEWER)
 def discard(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    documents.discard(Folder(workspace), documents.checked_name(posted(request, "name")))
+    documents.discard(Folder(workspace), documents.checked_name(FileForm.read(request)["name"]))
     return done(request, address("files", workspace), _("Moved to the trash."))
 
 
 @action(Role.REVIEWER)
 def restore(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    name = documents.restore(Folder(workspace), posted(request, "name"))
+    name = documents.restore(Folder(workspace), FileForm.read(request)["name"])
     return done(request, address("file", workspace, name=name), _("Restored."))
 
 
 @action(Role.REVIEWER)
 def bring_back(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    cold_storage.bring_back(workspace, posted(request, "id"), posted(request, "revision"))
+    data = BringBackForm.read(request)
+    cold_storage.bring_back(workspace, data["id"], data["revision"])
     return done(request, address("files", workspace), _("The entry is back in MEMORY.md, and will stay there."))
 
 
 def own_profile(request: HttpRequest) -> HttpResponse:
     user = caller_of(request).user
     if request.method == "POST":
-        name = CANDIDATES if posted(request, "name") == CANDIDATES else PROFILE
-        profile.save(user, posted(request, "text"), posted(request, "revision"), name)
+        data = FileForm.read(request)
+        profile.save(user, data["text"], data["revision"], CANDIDATES if data["name"] == CANDIDATES else PROFILE)
         return done(request, reverse("memory:profile"), _("Saved."))
     context = {
         "profile": storage.read(profile_path(user)),

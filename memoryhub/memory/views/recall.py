@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memoryhub.config import store
 from memoryhub.errors import NotFound
+from memoryhub.memory.forms import CaseForm, PromptForm
 from memoryhub.memory.models import RecallCase, Receipt
 from memoryhub.memory.recall import cases, context, evaluation
 from memoryhub.memory.recall.ranking import Outcome
@@ -15,7 +16,7 @@ from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.views import wording
 from memoryhub.memory.views.common import action, address, page, show
 from memoryhub.phrases import phrase, thaw
-from memoryhub.web.pages import done, paged, posted, posted_ids
+from memoryhub.web.pages import done, paged
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role, Workspace
@@ -47,7 +48,7 @@ def receipt(request: HttpRequest, id: int) -> HttpResponse:
 
 @action(Role.VIEWER)
 def preview(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    prompt = posted(request, "prompt")
+    prompt = PromptForm.read(request)["prompt"]
     report = context.preview(workspace, caller_of(request).user, prompt)
     return show(request, "report", workspace, **_explained(workspace, prompt, report))
 
@@ -55,7 +56,8 @@ def preview(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 @action(Role.VIEWER)
 def why(request: HttpRequest, workspace: Workspace) -> HttpResponse:
     """A report lists the entries that matched. For any other, the prompt is ranked again."""
-    prompt, key, past = posted(request, "prompt"), posted(request, "key"), _posted_receipt(request, workspace)
+    data = PromptForm.read(request)
+    prompt, key, past = data["prompt"], data["key"], _receipt(request, workspace, data["receipt"])
     settings = store.load(MemorySettings, workspace)
     reader = Reader(workspace, settings)
     ranking = reader.memory().rank(reader.redact(prompt), top_k=settings.relevant_top_k, today=reader.today)
@@ -71,9 +73,9 @@ def why(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 
 @action(Role.REVIEWER)
 def save_case(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    past, must = _posted_receipt(request, workspace), "must" in request.POST
-    key = posted(request, "must" if must else "must_not")
-    cases.save(workspace, posted(request, "prompt"), key, must=must, session=past.session if past else "")
+    data = CaseForm.read(request)
+    past, key = _receipt(request, workspace, data["receipt"]), data["must"] or data["must_not"]
+    cases.save(workspace, data["prompt"], key, must=bool(data["must"]), session=past.session if past else "")
     return done(request, address("recall", workspace), _("Saved as a case."))
 
 
@@ -98,8 +100,8 @@ def _receipts(request: HttpRequest) -> QuerySet[Receipt]:
     return Receipt.objects.filter(user=caller_of(request).user)
 
 
-def _posted_receipt(request: HttpRequest, workspace: Workspace) -> Receipt | None:
-    return _receipts(request).filter(workspace=workspace, pk__in=posted_ids(request, "receipt")).first()
+def _receipt(request: HttpRequest, workspace: Workspace, id: int | None) -> Receipt | None:
+    return _receipts(request).filter(workspace=workspace, pk=id).first()
 
 
 def _explained(

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from memoryhub.review.models import Proposal
-from memoryhub.skills import renewing
+from memoryhub.skills import forms, renewing
 from memoryhub.skills.document import SKILL_CHARS
 from memoryhub.skills.library import changes
 from memoryhub.skills.library.browsing import locate
@@ -15,7 +15,7 @@ from memoryhub.skills.library.shelves import Scope, Shelf, Skill, shelf_of
 from memoryhub.skills.merging import propose_merge
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.views.skill import common
-from memoryhub.web.pages import done, posted
+from memoryhub.web.pages import done
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role
@@ -26,20 +26,21 @@ def edit(request: HttpRequest, **address: Any) -> HttpResponse:
     if request.method != "POST":
         changes.require_editable(skill)
         return render(request, "skills/edit.html", common(request, skill))
-    changes.edit(skill, posted(request, "content"), posted(request, "revision"), caller_of(request).user)
+    data = forms.EditForm.read(request)
+    changes.edit(skill, data["content"], data["revision"], caller_of(request).user)
     return done(request, skill.url, _("Saved."))
 
 
 @require_POST
 def preview(request: HttpRequest) -> HttpResponse:
-    return render(request, "skills/preview.html", {"content": posted(request, "content")[:SKILL_CHARS]})
+    return render(request, "skills/preview.html", {"content": forms.EditForm.read(request)["content"][:SKILL_CHARS]})
 
 
 @require_POST
 def restore(request: HttpRequest, **address: Any) -> HttpResponse:
-    skill, number = _to_change(request, address), posted(request, "version")
+    skill = _to_change(request, address)
     history = changes.versions_of(skill.shelf, skill.name)
-    version = access.get(caller_of(request), history, pk=int(number) if number.isdecimal() and len(number) < 19 else 0)
+    version = access.get(caller_of(request), history, pk=forms.RestoreForm.read(request)["version"])
     changes.restore(skill, version, caller_of(request).user)
     return done(request, skill.url, _("Restored. The text that it replaced is kept as a version."))
 
@@ -60,7 +61,7 @@ def bring_back(request: HttpRequest, **address: Any) -> HttpResponse:
 
 @require_POST
 def set_owned(request: HttpRequest, **address: Any) -> HttpResponse:
-    skill, owned = _to_change(request, address), posted(request, "owned") == "yes"
+    skill, owned = _to_change(request, address), forms.OwnershipForm.read(request)["owned"] == "yes"
     changes.set_owned(skill, owned, caller_of(request).user)
     message = _("Distillation may now propose changes to it.") if owned else _("Distillation will leave it alone.")
     return done(request, skill.url, message)
@@ -68,7 +69,7 @@ def set_owned(request: HttpRequest, **address: Any) -> HttpResponse:
 
 @require_POST
 def copy(request: HttpRequest, **address: Any) -> HttpResponse:
-    destination = access.by_slug(caller_of(request), posted(request, "to"), Role.REVIEWER)
+    destination = access.by_slug(caller_of(request), forms.CopyForm.read(request)["to"], Role.REVIEWER)
     return _copied(request, locate(caller_of(request), **address), shelf_of(destination))
 
 
@@ -81,8 +82,8 @@ def promote(request: HttpRequest, **address: Any) -> HttpResponse:
 
 @require_POST
 def merge(request: HttpRequest, **address: Any) -> HttpResponse:
-    keeper, other = _to_change(request, address), _to_change(request, address | {"entry": posted(request, "other")})
-    proposal = propose_merge(keeper, other)
+    keeper, other = _to_change(request, address), forms.MergeForm.read(request)["other"]
+    proposal = propose_merge(keeper, _to_change(request, address | {"entry": other}))
     return done(request, _in_inbox(proposal), _("The merge is proposed. Nothing changes until you approve it."))
 
 

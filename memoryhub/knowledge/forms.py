@@ -1,0 +1,6 @@
+from memoryhub.forms import Form, Text
+
+
+class RedactionTrialForm(Form):
+    sample = Text()
+    pattern = Text(strip=True)
