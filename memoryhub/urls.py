@@ -1,11 +1,11 @@
 from django.urls import include, path
 
+from memoryhub.accounts.views import login
 from memoryhub.api import api
-from memoryhub.dashboard.views import signing_in
 from memoryhub.discovery import app_modules
 
 urlpatterns = [
-    path("login", signing_in.login, name="login"),
+    path("login", login, name="login"),
     path("api/v1/", api.urls),
     *(path("", include(module)) for module in app_modules("urls").values()),
 ]

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
+from django.http import HttpRequest
 
 from memoryhub.accounts.models import Token
 
@@ -19,3 +20,11 @@ class Caller:
     @property
     def is_site_admin(self) -> bool:
         return self.user.is_superuser and not self.is_scoped
+
+
+def caller_of(request: HttpRequest) -> Caller:
+    """For pages and API routes alike; the guard has already turned strangers away."""
+    if isinstance(caller := getattr(request, "auth", None), Caller):
+        return caller
+    assert isinstance(request.user, User)
+    return Caller(request.user)

@@ -66,7 +66,7 @@ class Shell:
                 _link("models", _("Models and usage"), "llm:index"),
                 _link("jobs", _("Jobs"), "dashboard:jobs"),
                 _link("settings", _("Settings"), "dashboard:settings_index"),
-                _link("team", _("Team"), "dashboard:team"),
+                _link("team", _("Team"), "workspaces:team"),
                 _link("forget", _("Forget"), "operations:forget"),
             ],
         }

@@ -1,12 +1,11 @@
 from django.urls import path
 
-from memoryhub.dashboard.views import account, jobs, overview, search, sessions, settings, signing_in, team
+from memoryhub.dashboard.views import jobs, overview, search, sessions, settings
 
 app_name = "dashboard"
 urlpatterns = [
     path("", overview.index, name="overview"),
-    path("healthz", signing_in.healthz),
-    path("logout", signing_in.logout, name="logout"),
+    path("healthz", overview.healthz),
     path("search/", search.index, name="search"),
     path("sessions/", sessions.index, name="sessions"),
     path("sessions/<int:id>/", sessions.detail, name="session"),
@@ -15,13 +14,4 @@ urlpatterns = [
     path("jobs/retry", jobs.retry, name="retry"),
     path("settings/", settings.index, name="settings_index"),
     path("settings/<slug:plugin>/", settings.panel, name="settings"),
-    path("account/", account.index, name="account"),
-    path("account/password", account.set_password, name="password"),
-    path("account/tokens", account.new_token, name="new_token"),
-    path("account/tokens/<int:id>/revoke", account.revoke_token, name="revoke_token"),
-    path("team/", team.index, name="team"),
-    path("team/users", team.add_user, name="add_user"),
-    path("team/users/<int:id>", team.change_user, name="change_user"),
-    path("team/workspaces/<str:slug>/", team.workspace, name="workspace"),
-    path("team/workspaces/<str:slug>/members", team.set_member, name="set_member"),
 ]

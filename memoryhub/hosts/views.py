@@ -13,7 +13,8 @@ from memoryhub.hosts.setup.connection import is_loopback
 from memoryhub.hosts.setup.host import PACKAGE_PARENT
 from memoryhub.hosts.setup.wiring import HOSTS
 from memoryhub.hosts.status import last_arrivals
-from memoryhub.web.pages import chosen_workspace, site_address
+from memoryhub.pages import site_address
+from memoryhub.web.pages import chosen_workspace
 from memoryhub.web.routes import caller_of
 
 EXAMPLE = {

@@ -11,7 +11,7 @@ class DecisionForm(PreviewForm):
     verdict = Choice(["approve", "reject", "undo"], label=_("Decision"))
     item = Several(Text())  # each is "id:version"
     reason = Text()
-    then = Id(label=_("Next"), required=False)
+    then = Id(label=_("Next proposal"), required=False)
 
     def clean_content(self) -> str | None:
         """None if it was not edited, which is not the same as emptied."""

@@ -1,19 +1,13 @@
-"""What page views share."""
+"""What the plugins' page views share."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from django.conf import settings
-from django.contrib import messages
-from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django_htmx.http import HttpResponseClientRedirect
+from django.http import HttpRequest
 
+from memoryhub.accounts.callers import caller_of
 from memoryhub.errors import NotFound
+from memoryhub.pages import done as done
+from memoryhub.pages import paged as paged
 from memoryhub.text.cleaning import storable
-from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Workspace
 
@@ -42,26 +36,6 @@ def chosen_workspaces(request: HttpRequest) -> QuerySet[Workspace]:
     return Workspace.objects.filter(pk=workspace.pk) if workspace else access.visible(caller_of(request))
 
 
-def site_address(request: HttpRequest) -> str:
-    return settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
-
-
-def paged(request: HttpRequest, rows: QuerySet[Any] | Sequence[Any], size: int = 50) -> Page[Any]:
-    """For the template web/pager.html."""
-    return Paginator(rows, size).get_page(request.GET.get("page"))
-
-
 def posted(request: HttpRequest, name: str) -> str:
     """A form's text, storable and with LF line ends."""
     return storable(request.POST.get(name, "")).replace("\r\n", "\n")
-
-
-def posted_ids(request: HttpRequest, name: str) -> list[int]:
-    return [int(value) for value in request.POST.getlist(name) if value.isdecimal() and len(value) < 19]
-
-
-def done(request: HttpRequest, url: str, message: str = "") -> HttpResponse:
-    """End a POST: go to `url` and show `message` there."""
-    if message:
-        messages.success(request, message)
-    return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)

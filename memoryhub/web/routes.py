@@ -3,26 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
-from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from ninja import Schema
 from pydantic import Field
 
 from memoryhub import limits
-from memoryhub.accounts.callers import Caller
+from memoryhub.accounts.callers import caller_of as caller_of
 from memoryhub.workspaces import resolve
 from memoryhub.workspaces.models import Role, Workspace
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
-
-
-def caller_of(request: HttpRequest) -> Caller:
-    """For pages and API routes alike; the guard has already turned strangers away."""
-    if isinstance(caller := getattr(request, "auth", None), Caller):
-        return caller
-    assert isinstance(request.user, User)
-    return Caller(request.user)
 
 
 class Where(Schema):

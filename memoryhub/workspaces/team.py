@@ -7,7 +7,6 @@ from django.core.exceptions import ValidationError
 
 from memoryhub.accounts import tokens
 from memoryhub.accounts.callers import Caller
-from memoryhub.accounts.models import Token
 from memoryhub.database import write_transaction
 from memoryhub.errors import Conflict, Invalid, NotFound
 from memoryhub.phrases import phrase
@@ -17,7 +16,7 @@ from memoryhub.workspaces.models import Membership, Role, Workspace
 
 def add_user(caller: Caller, name: str) -> User:
     access.require_site_admin(caller)
-    user = User(username=name.strip())
+    user = User(username=name)
     user.set_unusable_password()
     try:
         user.full_clean()
@@ -45,7 +44,7 @@ def change_user(caller: Caller, user: User, **flags: bool) -> None:
 def set_member(caller: Caller, workspace: Workspace, name: str, role: Role | None) -> None:
     """None takes them out."""
     access.require(caller, workspace, Role.ADMIN)
-    if (user := User.objects.filter(username=name.strip()).first()) is None:
+    if (user := User.objects.filter(username=name).first()) is None:
         raise NotFound(phrase("There is no user named %(name)s. A site admin can add them.", name=name))
     if user == caller.user and not caller.is_site_admin:
         raise Conflict(phrase("You cannot change your own role. Ask another admin."))
@@ -57,17 +56,8 @@ def set_member(caller: Caller, workspace: Workspace, name: str, role: Role | Non
 
 def issue_token(user: User, name: str, slugs: Sequence[str]) -> str:
     """The secret of a new token, which reaches only the workspaces `slugs` if any are given."""
-    if not 0 < len(name.strip()) <= 100:
-        raise Invalid(phrase("Give the token a name of at most 100 characters."))
     workspaces = [access.by_slug(Caller(user), slug) for slug in slugs]
     with write_transaction():
-        token, secret = tokens.issue(user, name.strip(), scoped=bool(workspaces))
+        token, secret = tokens.issue(user, name, scoped=bool(workspaces))
         token.workspaces.set(workspaces)
     return secret
-
-
-def revoke_token(caller: Caller, id: int) -> None:
-    theirs = Token.objects.all() if caller.is_site_admin else caller.user.tokens.all()
-    if (token := theirs.filter(pk=id).first()) is None:
-        raise NotFound(phrase("There is no such token of yours."))
-    tokens.revoke(token)

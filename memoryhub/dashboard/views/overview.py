@@ -1,9 +1,11 @@
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
+from django.contrib.auth.decorators import login_not_required
+from django.db import connection
 from django.db.models import Count, QuerySet
 from django.db.models.functions import TruncDate
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
 
@@ -69,3 +71,10 @@ def _activity(workspaces: QuerySet[Workspace]) -> dict[str, Any]:
         if day in days:
             days[day][host] = count
     return day_chart(days, {host: host for host in sorted({host for counts in days.values() for host in counts})})
+
+
+@login_not_required
+def healthz(request: HttpRequest) -> HttpResponse:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    return JsonResponse({"ok": True})

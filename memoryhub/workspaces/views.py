@@ -9,20 +9,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from memoryhub.accounts import logins
+from memoryhub.accounts import views as account
+from memoryhub.accounts.callers import caller_of
 from memoryhub.accounts.models import Token
-from memoryhub.errors import Invalid
-from memoryhub.phrases import phrase
-from memoryhub.web.pages import done, paged, posted, site_address
-from memoryhub.web.routes import caller_of
+from memoryhub.pages import done, paged, site_address
 from memoryhub.workspaces import access, team
+from memoryhub.workspaces.forms import STANDINGS, MemberForm, StandingForm, TokenForm, UserForm
 from memoryhub.workspaces.models import Role, Workspace
-
-_CHANGES = {
-    "promote": {"is_superuser": True},
-    "demote": {"is_superuser": False},
-    "disable": {"is_active": False},
-    "enable": {"is_active": True},
-}
 
 
 def index(request: HttpRequest, invited: User | None = None) -> HttpResponse:
@@ -34,23 +27,21 @@ def index(request: HttpRequest, invited: User | None = None) -> HttpResponse:
         context |= {"users": User.objects.order_by("pk"), "tokens": tokens.order_by("user", "-pk")}
     if invited:
         context |= {"invited": invited, "link": logins.new_link(invited, site_address(request))}
-    return render(request, "dashboard/team.html", context)
+    return render(request, "workspaces/team.html", context)
 
 
 @require_POST
 def add_user(request: HttpRequest) -> HttpResponse:
-    return index(request, team.add_user(caller_of(request), posted(request, "name")))
+    return index(request, team.add_user(caller_of(request), **UserForm.read(request)))
 
 
 @require_POST
 def change_user(request: HttpRequest, id: int) -> HttpResponse:
-    user, change = team.find_user(caller_of(request), id), posted(request, "change")
+    user, change = team.find_user(caller_of(request), id), StandingForm.read(request)["change"]
     if change == "link":
         return index(request, user)
-    if change not in _CHANGES:
-        raise Invalid(phrase("Give one of %(choices)s.", choices=", ".join(["link", *_CHANGES])))
-    team.change_user(caller_of(request), user, **_CHANGES[change])
-    return done(request, reverse("dashboard:team"), _("Saved."))
+    team.change_user(caller_of(request), user, **STANDINGS[change])
+    return done(request, reverse("workspaces:team"), _("Saved."))
 
 
 def workspace(request: HttpRequest, slug: str) -> HttpResponse:
@@ -61,11 +52,17 @@ def workspace(request: HttpRequest, slug: str) -> HttpResponse:
         "roles": Role.choices,
         "is_admin": access.allows(caller_of(request), found, Role.ADMIN),
     }
-    return render(request, "dashboard/workspace.html", context)
+    return render(request, "workspaces/workspace.html", context)
 
 
 @require_POST
 def set_member(request: HttpRequest, slug: str) -> HttpResponse:
-    role = {str(role.value): role for role in Role}.get(posted(request, "role"))
-    team.set_member(caller_of(request), access.by_slug(caller_of(request), slug), posted(request, "name"), role)
-    return done(request, reverse("dashboard:workspace", args=[slug]), _("Saved."))
+    team.set_member(caller_of(request), access.by_slug(caller_of(request), slug), **MemberForm.read(request))
+    return done(request, reverse("workspaces:workspace", args=[slug]), _("Saved."))
+
+
+@require_POST
+def new_token(request: HttpRequest) -> HttpResponse:
+    """The account page's form. It is here because a token can be limited to workspaces."""
+    data = TokenForm.read(request)
+    return account.index(request, team.issue_token(caller_of(request).user, data["name"], data["to"]))
