@@ -101,7 +101,7 @@ def _receipts(request: HttpRequest) -> QuerySet[Receipt]:
 
 
 def _receipt(request: HttpRequest, workspace: Workspace, id: int | None) -> Receipt | None:
-    return _receipts(request).filter(workspace=workspace, pk=id).first()
+    return _receipts(request).filter(workspace=workspace, pk=id).first() if id else None
 
 
 def _explained(
