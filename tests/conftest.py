@@ -22,6 +22,7 @@ def home(settings, tmp_path_factory, monkeypatch):
     user_home = str(tmp_path_factory.mktemp("user"))
     monkeypatch.setenv("HOME", user_home)
     monkeypatch.setenv("USERPROFILE", user_home)
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
     yield settings.DATA_DIR
     translation.deactivate()
 

@@ -33,9 +33,15 @@ class Reflection(Where):
 
 @router.get("/skills")
 def list_skills(request: HttpRequest, listing: Query[SkillListing]) -> dict[str, Any]:
-    """Approved skills with their text and supporting files. `problems` names folders that could not be read."""
+    """Approved skills with their files. `problems` names unreadable folders; `held`, skills unfit to copy."""
     skills, problems = gather(listing.workspaces(request), with_user=False)
-    return listing.page(_owned_by(skills, listing.owner), sharing.described) | {"problems": problems}
+    held = {
+        skill.name: cause for skill in skills if (skill.owned or skill.error) and (cause := sharing.obstacle(skill))
+    }
+    listed = [
+        skill for skill in _owned_by(skills, listing.owner) if listing.owner != "distilled" or skill.name not in held
+    ]
+    return listing.page(listed, sharing.described) | {"problems": problems, "held": held}
 
 
 @router.get("/skills/health")

@@ -1,22 +1,11 @@
-import base64
-import os
-
 import pytest
 from django.core.management import CommandError
 
-from memoryhub.errors import Forbidden
-from memoryhub.hosts.pulling import Result, pull
+from tests.skills.helpers import skill_text
 from tests.support.api import ok
 from tests.support.server import eventually
 
 FOLDER = ".agents/skills"
-
-
-def skill(name, content, **files):
-    extras = [
-        {"path": path, "base64": base64.b64encode(data).decode(), "executable": False} for path, data in files.items()
-    ]
-    return {"name": name, "content": content, "files": extras}
 
 
 def test_a_hosted_workspaces_skills_reach_a_clone_of_its_remote(hub, run, project):
@@ -37,40 +26,27 @@ def test_a_hosted_workspaces_skills_reach_a_clone_of_its_remote(hub, run, projec
         assert proposal["name"] in (project / folder / proposal["name"] / "SKILL.md").read_text("utf-8")
 
 
-def test_only_what_was_pulled_and_not_edited_is_changed(project):
-    def file(name):
-        return project / FOLDER / name / "SKILL.md"
+def test_pull_leaves_originals_alone_and_keeps_the_last_good_copy(hub, run, project, tmp_path):
+    slug = hub.ingest("Hello.", cwd=str(project))["workspace"]
+    original = project / FOLDER / "releasing/SKILL.md"
+    original.parent.mkdir(parents=True)
+    original.write_text(skill_text("releasing", "- Tag first."))
+    (clone := tmp_path / "clone").mkdir()
 
-    file("mine").parent.mkdir(parents=True)
-    file("mine").write_text("written here")
-    names = ("mine", "edited", "crlf", "retired", "retired-edited")
-    pull(project, FOLDER, [skill(name, "one\n", **{"notes/a.md": b"a"}) for name in names], dry_run=False)
-    file("edited").write_text("changed here")
-    file("retired-edited").with_name("notes").joinpath("a.md").write_text("changed here")
-    file("crlf").write_bytes(b"one\r\n")
-    assert pull(project, FOLDER, [skill(name, "two\n") for name in names[:3]], dry_run=False) == {
-        "mine": Result.FOREIGN,
-        "edited": Result.EDITED,
-        "crlf": Result.UPDATED,
-        "retired": Result.REMOVED,
-        "retired-edited": Result.EDITED,
-    }
-    assert [file(name).read_text() for name in names[:3]] == ["written here", "changed here", "two\n"]
-    assert not file("retired").parent.exists()
-    assert list(file("crlf").parent.iterdir()) == [file("crlf")]
+    def pull(folder):
+        return run("pull", folder, "--workspace", slug, "--url", hub.url, "--token", hub.token)
 
-
-@pytest.mark.parametrize("offered", [skill("../up", "x"), skill("a", "x", **{"../b/SKILL.md": b"x"}), skill(".", "x")])
-def test_no_name_leads_out_of_the_skills_folder(offered, project):
-    with pytest.raises(Forbidden):
-        pull(project, FOLDER, [offered], dry_run=False)
-    assert not (project / ".agents").exists()
-
-
-@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
-def test_a_link_out_of_the_checkout_is_not_followed(project, tmp_path):
-    (tmp_path / "outside").mkdir()
-    (project / ".agents").symlink_to(tmp_path / "outside")
-    with pytest.raises(Forbidden):
-        pull(project, FOLDER, [skill("a", "x")], dry_run=False)
-    assert not list((tmp_path / "outside").iterdir())
+    assert "up to date" in pull(project)
+    assert list((project / FOLDER).rglob("*")) == [original.parent, original]
+    assert "added" in pull(clone)
+    copy = clone / FOLDER / "releasing/SKILL.md"
+    conflict = "<<<<<<< HEAD\n- Tag last.\n=======\n- Never tag.\n>>>>>>> theirs\n"
+    original.with_name("notes.md").write_text(conflict)
+    assert "releasing was not pulled" in pull(clone)
+    original.with_name("notes.md").unlink()
+    original.write_bytes(b"\xff")
+    assert "releasing was not pulled" in pull(clone)
+    assert "Tag first" in copy.read_text() and not copy.with_name("notes.md").exists()
+    original.unlink()
+    assert "removed" in pull(clone)
+    assert not copy.parent.exists()

@@ -1,28 +1,24 @@
-"""Copies of approved skills in .claude/skills, the only place where Claude Code looks.
+"""Which skills are copied to .claude/skills, the only place where Claude Code looks."""
 
-They are copies because Windows has no dependable links. Each holds a list of the files that we wrote, with their
-hashes; whatever is not on it, or no longer matches, is someone's own and stays as it is.
-"""
-
-import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from memoryhub.errors import Refusal
+from memoryhub.config import store
+from memoryhub.errors import Conflict, Refusal
 from memoryhub.files import storage
 from memoryhub.files.paths import inside
 from memoryhub.jobs import queue
 from memoryhub.jobs.kinds import job
 from memoryhub.jobs.models import Job
+from memoryhub.skills.library import sharing
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, Skill, shelf_of, shelves_of
-from memoryhub.skills.library.supporting import all_files_of
+from memoryhub.skills.schema import DistillSettings
+from memoryhub.store import copies
 
 CLAUDE_CODE = "claude-code"
-MANIFEST = ".memoryhub-copy.json"
 
 
 @job("distill.mirror", _("Copy skills for Claude Code"))
@@ -40,95 +36,85 @@ def refresh(shelf: Shelf) -> None:
         queue.enqueue(mirror_workspace, shelf.workspace.pk, workspace=shelf.workspace)
 
 
+def copies_of(shelf: Shelf) -> list[copies.Copy]:
+    """Every copy on this machine of a skill that is or was on `shelf`, whoever made it."""
+    source, own = copies.source_of(shelf.folder), _own_roots(shelf)
+    roots = dict.fromkeys([*own, *copies.roots_of(source)])
+    found = [copy for root in roots if root != shelf.folder for copy in copies.find(root).values()]
+    return [copy for copy in found if copy.source == source or copy.folder.parent in own]
+
+
 def copy_of(skill: Skill) -> Path:
-    return skill.shelf.home / ".claude" / "skills" / skill.name / FILE_NAME
+    return _claude_home(skill.shelf) / "skills" / skill.name / FILE_NAME
 
 
 def differing_copy(skill: Skill) -> str:
     """The text that Claude Code finds under this name, if it is not the skill's."""
     with suppress(Refusal):
-        text = storage.read(inside(skill.shelf.home, copy_of(skill))).text
-        return text if text != skill.file.text else ""
+        for root in _own_roots(skill.shelf)[:1]:
+            text = storage.read(inside(root, skill.name, FILE_NAME)).text
+            return text if text != skill.file.text else ""
     return ""
 
 
+def _claude_home(shelf: Shelf) -> Path:
+    moved = os.environ.get("CLAUDE_CONFIG_DIR") if shelf.scope == Scope.USER else None
+    return Path(moved).expanduser() if moved else shelf.home / ".claude"
+
+
+def _own_roots(shelf: Shelf) -> list[Path]:
+    """Where Claude Code looks for the shelf's skills, then where 0.1.0 put them."""
+    if shelf.scope == Scope.USER:
+        homes = (_claude_home(shelf), shelf.home / ".claude")
+        return list(dict.fromkeys((home / "skills").resolve() for home in homes))
+    with suppress(Refusal):  # a link that leads out of the project
+        return [inside(shelf.home, ".claude", "skills")] if shelf.workspace.is_linked else []
+    return []
+
+
 def _sync(shelf: Shelf) -> None:
-    if shelf.scope == Scope.DSH or not (shelf.scope == Scope.USER or shelf.workspace.is_linked):
+    """Copies that `pull` made in the project's own folder follow too. Those in other checkouts wait for a pull."""
+    source, own, project = copies.source_of(shelf.folder), _own_roots(shelf), shelf.workspace.folder
+    pulled = [root for root in copies.roots_of(source) if project and root.is_relative_to(project)]
+    is_wanted = _is_wanted(shelf)
+    if is_wanted and shelf.scope == Scope.PROJECT:
+        inside(shelf.home, ".claude", "skills")  # says why there are no copies, if a link leads outside
+    for root in dict.fromkeys(own + pulled):
+        if root != shelf.folder:
+            _sync_root(shelf, root, add=is_wanted and root in own[:1])
+
+
+def _sync_root(shelf: Shelf, root: Path, *, add: bool) -> None:
+    source = copies.source_of(shelf.folder)
+    # The home folder is the owner's, so only the site's setting empties it.
+    choice = store.load(DistillSettings) if shelf.scope == Scope.USER else shelf.settings
+    is_main = shelf.scope != Scope.DSH and root in _own_roots(shelf)
+    if not (add or copies.find(root)):
         return
-    root = shelf.home / ".claude" / "skills"
-    copied = {path.parent.name for path in root.glob(f"*/{MANIFEST}") if not path.parent.is_symlink()}
-    wanted = _is_wanted(shelf)
-    if not (wanted or copied) or root.resolve() == shelf.folder:
-        return
-    root = root.resolve() if shelf.scope == Scope.USER else inside(shelf.home, root)
-    source = _digest(os.fsencode(shelf.folder))[:16]
     with storage.locked(root):
-        skills = {skill.name: skill for skill in shelf.skills()}
-        for name, skill in skills.items():
-            is_free = not (root / name).is_symlink() and not (root / name).exists()
-            if not skill.error and (name in copied or (wanted and skill.owned and is_free)):
-                _update(root / name, None if shelf.settings.claude_skills == "never" else skill, source)
-        for name in copied - skills.keys():
-            # A copy that came with a clone, without its original, is not ours to remove.
-            if _manifest(root / name).get("source") == source:
-                _update(root / name, None, source)
+        skills = [] if is_main and choice.claude_skills == "never" else shelf.skills()
+        copied = {name for name, copy in copies.find(root).items() if is_main or copy.source == source}
+        due = [skill for skill in skills if not skill.error and (skill.name in copied or (add and skill.owned))]
+        names, past = ({skill.name for skill in each} for each in (skills, shelf.skills() + shelf.other_side.skills()))
+
+        def obsolete(copy: copies.Copy) -> bool:
+            """Not one that came with a clone, without its original."""
+            name = copy.folder.name
+            return name not in names and (copy.source == source or (not copy.source and name in past))
+
+        held = {skill: cause for skill in due if (cause := sharing.obstacle(skill))}
+        originals = {skill.name: sharing.as_original(skill) for skill in due if skill not in held}
+        copies.sync(root, originals, obsolete=obsolete)
+    for cause in held.values():
+        raise Conflict(cause)
 
 
 def _is_wanted(shelf: Shelf) -> bool:
-    if shelf.scope == Scope.USER and not (shelf.home / ".claude").is_dir():
+    workspace, choice = shelf.workspace, shelf.settings.claude_skills
+    if shelf.scope == Scope.USER:
+        has_a_say = shelf.settings.target_root == "user" or (workspace.created_by and workspace.created_by.is_superuser)
+        if not (has_a_say and _claude_home(shelf).is_dir()):
+            return False
+    elif shelf.scope == Scope.DSH or not workspace.is_linked:
         return False
-    if shelf.settings.claude_skills != "auto":
-        return shelf.settings.claude_skills == "always"
-    return shelf.workspace.sessions.filter(host=CLAUDE_CODE).exists()
-
-
-def _update(folder: Path, skill: Skill | None, source: str) -> None:
-    """Make `folder` a copy of `skill`, or take our files out of it."""
-    files = {file.name: file for file in all_files_of(skill) if file.name != MANIFEST} if skill else {}
-    wanted = {name: _digest(file.read()) for name, file in files.items()}
-    wanted |= {FILE_NAME: _digest(skill.file.data)} if skill else {}
-    written = _manifest(folder).get("files", {})
-    if skill and not written:
-        _write_manifest(folder, source, wanted)  # first, so that a copy cut short by a crash is still ours
-    for name in sorted({*written, *wanted}):
-        path = inside(folder, name)
-        present = _digest(path.read_bytes()) if path.is_file() else None
-        if present == wanted.get(name) or present not in (None, written.get(name)):
-            continue
-        if name in files:
-            files[name].copy_into(folder)
-        elif skill and name == FILE_NAME:
-            storage.replace(path, skill.file.data)
-        else:
-            path.unlink()
-            _prune(path.parent, folder)
-    if not skill:
-        (folder / MANIFEST).unlink()
-        _prune(folder, folder.parent)
-    elif written and written != wanted:
-        _write_manifest(folder, source, wanted)
-
-
-def _manifest(folder: Path) -> dict[str, Any]:
-    with suppress(ValueError):
-        manifest = json.loads(storage.read(inside(folder, MANIFEST)).text)
-        return manifest if isinstance(manifest, dict) and isinstance(manifest.get("files"), dict) else {}
-    return {}
-
-
-def _write_manifest(folder: Path, source: str, hashes: dict[str, str]) -> None:
-    storage.replace(
-        inside(folder, MANIFEST), json.dumps({"source": source, "files": hashes}, indent=1, sort_keys=True).encode()
-    )
-
-
-def _digest(data: bytes) -> str:
-    """Blind to line ends, which git changes on Windows."""
-    return storage.revision_of(data.replace(b"\r\n", b"\n"))
-
-
-def _prune(folder: Path, top: Path) -> None:
-    with suppress(OSError):
-        while folder != top:
-            folder.rmdir()
-            folder = folder.parent
+    return choice == "always" or (choice == "auto" and workspace.sessions.filter(host=CLAUDE_CODE).exists())

@@ -1,4 +1,4 @@
-"""Skills on their way out: for `memoryhub pull`, and as a zip."""
+"""Skills on their way out: as copies, for `memoryhub pull`, and as a zip."""
 
 import base64
 import tempfile
@@ -6,8 +6,30 @@ import zipfile
 from collections.abc import Sequence
 from typing import IO, Any
 
+from memoryhub.errors import Refusal
+from memoryhub.files.conflicts import require_merged
+from memoryhub.phrases import message_of
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Skill
 from memoryhub.skills.library.supporting import all_files_of
+from memoryhub.store import copies
+
+
+def obstacle(skill: Skill) -> str:
+    """Why it must not be copied as it is now, if anything. Its copies stay as they were."""
+    try:
+        for file in all_files_of(skill):
+            if file.name.lower().endswith(".md"):
+                require_merged(file.path, file.read().decode(errors="replace"))
+    except Refusal as refusal:
+        return skill.error or message_of(refusal)
+    return skill.error
+
+
+def as_original(skill: Skill) -> copies.Original:
+    others = all_files_of(skill)
+    files = {file.name: file.read() for file in others} | {FILE_NAME: skill.file.data}
+    executable = {file.name for file in others if file.executable}
+    return copies.Original(copies.source_of(skill.shelf.folder), files, executable)
 
 
 def described(skill: Skill) -> dict[str, Any]:
@@ -15,6 +37,7 @@ def described(skill: Skill) -> dict[str, Any]:
         "name": skill.name,
         "workspace": skill.shelf.workspace.slug,
         "scope": skill.shelf.scope.value,
+        "source": copies.source_of(skill.shelf.folder),
         "description": skill.document.description,
         "content": skill.file.text,
         "revision": skill.file.revision,

@@ -1,3 +1,4 @@
+import base64
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -5,14 +6,15 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from memoryhub import commands
-from memoryhub.errors import NotFound
-from memoryhub.hosts import pulling
+from memoryhub import commands, limits
+from memoryhub.errors import NotFound, Unavailable
+from memoryhub.files.paths import inside
 from memoryhub.hosts.client import checkout
-from memoryhub.hosts.pulling import Result
+from memoryhub.hosts.setup.connection import Connection
 from memoryhub.hosts.setup.locating import add_server_options, locate
 from memoryhub.hosts.setup.wiring import CLAUDE_CODE
 from memoryhub.phrases import phrase
+from memoryhub.store.copies import Copy, Original, Result, sync
 
 WORDS = {
     Result.ADDED: gettext_noop("added"),
@@ -38,13 +40,40 @@ class Command(commands.Command):
         if not (folder := folder.expanduser().resolve()).is_dir():
             raise NotFound(phrase("%(path)s is not a folder.", path=folder))
         place = {"workspace": workspace} if workspace else checkout.describe(str(folder))
-        skills = pulling.fetch_skills(locate(options["url"], options["token"]), place)
+        skills, held = _fetch(locate(options["url"], options["token"]), place)
         top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
         uses_claude = CLAUDE_CODE.folder.is_dir() or (top / ".claude").is_dir()
+
+        def obsolete(copy: Copy) -> bool:
+            return copy.pulled and copy.folder.name not in held
+
         for target in (".agents/skills", ".claude/skills") if uses_claude else (".agents/skills",):
-            for name, result in pulling.pull(top, target, skills, dry_run=dry_run).items():
+            results = sync(inside(top, target), skills, obsolete=obsolete, pulled=True, dry_run=dry_run)
+            for name, result in results.items():
                 self.stdout.write(f"{target}/{name}: {_(WORDS[result])}")
-        if not skills:
+        for name, cause in held.items():
+            self.stdout.write(phrase("%(name)s was not pulled: %(cause)s", name=name, cause=cause))
+        if not skills and not held:
             self.stdout.write(_("The workspace has no approved skills."))
         if dry_run:
             self.stdout.write(_("This was a dry run: nothing was changed."))
+
+
+def _fetch(connection: Connection, place: dict[str, str]) -> tuple[dict[str, Original], dict[str, str]]:
+    """The skills, and why any are held back. What the server cannot see must not look as if it was removed."""
+    if "workspace" not in place and not connection.get("workspaces", **place)["items"]:
+        raise NotFound(phrase("The server has no workspace for %(cwd)s. Name one with --workspace.", cwd=place["cwd"]))
+    skills: list[dict[str, Any]] = []
+    while True:
+        page = connection.get("skills", **place, limit=limits.PAGE_ITEMS, offset=len(skills))
+        if page["problems"]:
+            raise Unavailable(page["problems"][0])
+        skills += page["items"]
+        if not page["items"] or len(skills) >= page["count"]:
+            return {skill["name"]: _original(skill) for skill in skills}, page.get("held", {})
+
+
+def _original(skill: dict[str, Any]) -> Original:
+    files = {file["path"]: base64.b64decode(file["base64"]) for file in skill["files"]}
+    executable = {file["path"] for file in skill["files"] if file["executable"]}
+    return Original(skill.get("source", ""), files | {"SKILL.md": skill["content"].encode()}, executable)
