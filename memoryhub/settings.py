@@ -18,6 +18,10 @@ from memoryhub.files.storage import create_once
 DATA_DIR = Path(os.environ.get("MEMORYHUB_HOME") or platformdirs.user_data_dir("memoryhub", False))
 DATA_DIR = DATA_DIR.expanduser().resolve()
 
+_PACKAGE = Path(__file__).parent
+# templates/ and static/ lie beside the package in a checkout, and inside it once built: see setup.py.
+_SHELL = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
 
 @functools.cache
 def _secret_key() -> str:
@@ -86,6 +90,7 @@ ROOT_URLCONF = "memoryhub.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_SHELL / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -130,11 +135,12 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
-LOCALE_PATHS = [Path(__file__).parent / "locale"]
+LOCALE_PATHS = [_PACKAGE / "locale"]
 FORMAT_MODULE_PATH = "memoryhub.web.formats"
 TIME_ZONE = tzlocal.get_localzone_name() or "UTC"
 
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [_SHELL / "static"]
 WHITENOISE_USE_FINDERS = True
 
 LOGGING = {

@@ -14,14 +14,16 @@ import httpx
 
 import memoryhub
 
-SOURCE = Path(__file__).resolve().parents[2] / "memoryhub"
+SOURCE = Path(__file__).resolve().parents[2]
 COMMAND = Path(sys.executable).with_name("memoryhub")
 
 
 def check_files():
     installed = Path(memoryhub.__file__).parent
     assert installed.is_relative_to(sys.prefix), installed
-    wanted = [path.relative_to(SOURCE) for path in SOURCE.rglob("*") if path.is_file() and path.suffix != ".po"]
+    places = {"memoryhub": SOURCE / "memoryhub", "templates": SOURCE, "static": SOURCE}
+    files = [(path, base) for name, base in places.items() for path in (SOURCE / name).rglob("*") if path.is_file()]
+    wanted = [path.relative_to(base) for path, base in files if path.suffix != ".po"]
     missing = [str(path) for path in wanted if not (installed / path).exists() and path.name != "ruff.toml"]
     assert not missing, f"not in the package: {missing}"
 
