@@ -29,3 +29,14 @@ class Change(models.Model):
 
     class Meta:
         ordering = ["-pk"]
+
+
+class Fingerprint(models.Model):
+    """One spelling of a forgotten text, by which it is recognised on its way in: see text/fingerprints.py."""
+
+    workspace = models.ForeignKey(Workspace, null=True, on_delete=models.CASCADE, related_name="+")
+    length = models.PositiveIntegerField()
+    sketch = models.PositiveIntegerField()
+    salt = models.CharField(max_length=32)
+    digest = models.CharField(max_length=64)
+    whole_words = models.BooleanField(default=False)

@@ -4,20 +4,22 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 from pydantic import field_validator
 
 from memoryhub import limits
+from memoryhub.config.models import Fingerprint
 from memoryhub.config.schema import Section, nest, setting
 from memoryhub.config.store import stored
 from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import storable
+from memoryhub.text.fingerprints import ForgottenFilter, Print
 from memoryhub.text.redaction import Redactor, check_pattern
 from memoryhub.workspaces.models import Workspace
 
 Filter = Callable[[str], str]
 _GROUP = _("Redaction")
-_extra_filters: list[Callable[[Workspace | None, str], Filter | None]] = []
 
 
 class RedactSettings(Section):
@@ -56,11 +58,6 @@ class RedactSettings(Section):
         return patterns
 
 
-def register_filter(source: Callable[[Workspace | None, str], Filter | None]) -> None:
-    """Add to the door. `source` gets the workspace and the mask, and may return a filter, hashable and stable."""
-    _extra_filters.append(source)
-
-
 def redact_settings(workspace: Workspace | None) -> RedactSettings:
     site, own = stored("knowledge", workspace)
     values = nest(site | own).get("redact")
@@ -68,10 +65,18 @@ def redact_settings(workspace: Workspace | None) -> RedactSettings:
 
 
 def redactor_for(workspace: Workspace | None) -> Filter:
-    """The filter that all text passes on its way in: it comes out storable and free of secrets."""
+    """The filter that all text passes on its way in: it comes out storable and free of secrets and forgotten text."""
     settings = redact_settings(workspace)
-    extra = filter(None, (source(workspace, settings.mask) for source in _extra_filters))
-    return _Chain((storable, _compiled(settings), *extra))
+    prints = forgotten_prints(workspace)
+    return _Chain((storable, _compiled(settings), *([_forgotten(prints, settings.mask)] if prints else [])))
+
+
+def forgotten_prints(workspace: Workspace | None) -> frozenset[Print]:
+    rows = Fingerprint.objects.filter(Q(workspace=None) | Q(workspace=workspace))
+    return frozenset(map(Print._make, rows.values_list(*Print._fields)))
+
+
+_forgotten = functools.lru_cache(maxsize=64)(ForgottenFilter)
 
 
 @dataclass(frozen=True)

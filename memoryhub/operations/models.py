@@ -2,6 +2,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from memoryhub.config.models import Fingerprint
 from memoryhub.journal.models import Tombstone
 from memoryhub.phrases import thaw
 from memoryhub.workspaces.models import Workspace
@@ -20,6 +21,7 @@ class Erasure(models.Model):
     site_wide = models.BooleanField()
     workspaces = models.ManyToManyField(Workspace, related_name="+")  # none if site-wide
     tombstones = models.ManyToManyField(Tombstone, related_name="+")
+    prints = models.ManyToManyField(Fingerprint, related_name="+")
     stored_changes = models.JSONField(default=list)  # each [place, count]
     started_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
@@ -35,17 +37,6 @@ class Erasure(models.Model):
     @property
     def keeps_out(self) -> bool:
         return self.kind != self.Kind.PATTERNS and self.lifted_at is None
-
-
-class Fingerprint(models.Model):
-    """One spelling of a forgotten text, by which it is recognised on its way in: see forget/door.py."""
-
-    erasure = models.ForeignKey(Erasure, on_delete=models.CASCADE, related_name="fingerprints")
-    workspace = models.ForeignKey(Workspace, null=True, on_delete=models.CASCADE, related_name="+")
-    length = models.PositiveIntegerField()
-    sketch = models.PositiveIntegerField()
-    salt = models.CharField(max_length=32)
-    digest = models.CharField(max_length=64)
 
 
 class Archive(models.Model):

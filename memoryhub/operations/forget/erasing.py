@@ -1,8 +1,8 @@
 """Carrying out a request to forget. The API, the command and the page all come through here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from django.conf import settings
 from django.db import connection
@@ -11,18 +11,21 @@ from django.utils import timezone
 
 from memoryhub import plugins
 from memoryhub.accounts.callers import Caller
-from memoryhub.config.redaction import Filter, RedactSettings, redact_settings
+from memoryhub.config.models import Fingerprint
+from memoryhub.config.redaction import Filter, RedactSettings, forgotten_prints, redact_settings
 from memoryhub.database import write_transaction
 from memoryhub.errors import Forbidden, Invalid, NotFound, Refusal
 from memoryhub.files import storage
 from memoryhub.journal.appending import session_digest
 from memoryhub.journal.forgetting import Forgetting
 from memoryhub.journal.models import Session, Tombstone
-from memoryhub.operations.forget import fingerprints, patterns, spellings, stored, unreachable
+from memoryhub.operations.forget import patterns, stored, unreachable
 from memoryhub.operations.models import Erasure
 from memoryhub.operations.pausing import jobs_paused
 from memoryhub.phrases import freeze, message_of, phrase
+from memoryhub.text import spellings
 from memoryhub.text.cleaning import storable
+from memoryhub.text.fingerprints import print_of
 from memoryhub.text.redaction import DEFAULT_MASK
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role, Workspace
@@ -32,9 +35,12 @@ from memoryhub.workspaces.models import Role, Workspace
 class Target:
     kind: Erasure.Kind
     value: str = field(default="", repr=False)  # the text, or the session's id
+    whole_words: bool = False  # then the text stays where it is only a part of a longer word
 
     @classmethod
-    def of(cls, *, text: str | None = None, session: str | None = None, patterns: bool = False) -> "Target":
+    def of(
+        cls, *, text: str | None = None, session: str | None = None, patterns: bool = False, whole_words: bool = True
+    ) -> "Target":
         given = {
             Erasure.Kind.TEXT: text,
             Erasure.Kind.SESSION: session,
@@ -43,7 +49,7 @@ class Target:
         targets = [cls(kind, storable(value).strip()) for kind, value in given.items() if value is not None]
         if len(targets) != 1:
             raise Invalid(phrase("Say what to forget: give exactly one of text, session and patterns."))
-        return targets[0]
+        return replace(targets[0], whole_words=whole_words and not spellings.is_key(targets[0].value))
 
 
 @dataclass
@@ -72,8 +78,8 @@ def forget(caller: Caller, target: Target, workspace: Workspace | None = None, *
         whole.workspaces, whole.site_wide = list({session.workspace for session in whole.sessions}), False
         parts = [whole]
     elif target.kind == Erasure.Kind.TEXT:
-        whole.scrub = _scrubber(target.value, None)
-        parts = _by_redaction(whole, lambda group: _scrubber(target.value, group[0]))
+        whole.scrub = _scrubber(target, None)
+        parts = _by_redaction(whole, lambda group: _scrubber(target, group[0]))
     else:
         parts = _by_redaction(whole, patterns.filter_for)
 
@@ -103,7 +109,7 @@ def lift(caller: Caller, pk: int) -> None:
     if (erasure := visible_erasures(caller).filter(pk=pk).first()) is None:
         raise NotFound(phrase("There is no such item in your workspaces."))
     with write_transaction():
-        erasure.fingerprints.all().delete()
+        erasure.prints.all().delete()
         erasure.tombstones.all().delete()
         Erasure.objects.filter(pk=pk, lifted_at=None).update(lifted_at=timezone.now())
 
@@ -134,17 +140,17 @@ def _with_subagents(sessions: list[Session]) -> list[Session]:
     return found
 
 
-def _scrubber(text: str, workspace: Workspace | None) -> Filter:
+def _scrubber(target: Target, workspace: Workspace | None) -> Filter:
     mask = redact_settings(workspace).mask or DEFAULT_MASK
-    spellings.check(text, mask)
-    return spellings.Scrubber(text, mask=mask)
+    spellings.check(target.value, mask)
+    return spellings.Scrubber(target.value, mask=mask, whole_words=target.whole_words)
 
 
 def _by_redaction(whole: Forgetting, filter_for: Callable[[list[Workspace | None]], Filter]) -> list[Forgetting]:
     """One part for each mask and set of patterns in use. They all report to `whole`."""
     groups: dict[tuple[RedactSettings, object], list[Workspace | None]] = defaultdict(list)
     for workspace in [*whole.workspaces, *([None] if whole.site_wide else [])]:
-        groups[redact_settings(workspace), fingerprints.filter_for(workspace, "")].append(workspace)
+        groups[redact_settings(workspace), forgotten_prints(workspace)].append(workspace)
     return [
         Forgetting(
             list(filter(None, group)),
@@ -164,7 +170,7 @@ def _erase(caller: Caller, target: Target, whole: Forgetting, parts: list[Forget
             erasure = Erasure.objects.create(kind=target.kind, user=caller.user, site_wide=whole.site_wide)
             erasure.workspaces.set([] if whole.site_wide else whole.workspaces)
             if target.kind == Erasure.Kind.TEXT:
-                fingerprints.keep_out(target.value, erasure, [None] if whole.site_wide else whole.workspaces)
+                erasure.prints.set(_keep_out(target, [None] if whole.site_wide else whole.workspaces))
             stored.drop_replies_under_way(whole)
         _apply(parts, erasure)
         erasure.stored_changes = [[freeze(place), count] for place, count in whole.changed.items()]
@@ -172,6 +178,13 @@ def _erase(caller: Caller, target: Target, whole: Forgetting, parts: list[Forget
         erasure.save()
         if connection.vendor == "sqlite" and not stored.purge_free_space():
             whole.cannot_reach("SQLite", phrase("A long read kept old rows in its log. Forget the same thing again."))
+
+
+def _keep_out(target: Target, workspaces: Sequence[Workspace | None]) -> list[Fingerprint]:
+    """From now on, mask the text on its way into `workspaces`. None stands for the whole site."""
+    prints = [print_of(each, whole_words=target.whole_words) for each in spellings.spellings_of(target.value)]
+    rows = (Fingerprint(workspace=workspace, **each._asdict()) for workspace in workspaces for each in prints)
+    return Fingerprint.objects.bulk_create(rows)
 
 
 def _apply(parts: list[Forgetting], erasure: Erasure | None) -> None:

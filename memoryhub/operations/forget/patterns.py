@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from memoryhub.config.redaction import Filter, redact_settings, redactor_for
 from memoryhub.journal.models import Event
-from memoryhub.operations.forget.fingerprints import ForgottenFilter, print_of
-from memoryhub.operations.forget.spellings import Scrubber
+from memoryhub.text.fingerprints import ForgottenFilter, print_of
 from memoryhub.text.redaction import DEFAULT_MASK
 from memoryhub.text.redaction.patterns import UserPatterns
+from memoryhub.text.spellings import Scrubber
 from memoryhub.workspaces.models import Workspace
 
 MAX_TRACED_MATCHES = 1000

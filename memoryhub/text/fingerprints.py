@@ -8,17 +8,13 @@ import functools
 import hashlib
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Q
 from numpy.typing import NDArray
 
-from memoryhub.config.redaction import Filter
-from memoryhub.operations.forget.spellings import Span, lowered, masked, spellings_of
-from memoryhub.operations.models import Erasure, Fingerprint
-from memoryhub.workspaces.models import Workspace
+from memoryhub.text.spellings import Span, is_whole, lowered, masked
 
 # Stored sketches depend on these two.
 _BASE = 0x9E3779B97F4A7C15
@@ -32,27 +28,12 @@ class Print(NamedTuple):
     sketch: int
     salt: str
     digest: str
+    whole_words: bool = False
 
 
-def keep_out(text: str, erasure: Erasure, workspaces: Sequence[Workspace | None]) -> None:
-    """From now on, mask `text` on its way into `workspaces`. None stands for the whole site."""
-    prints = list(map(print_of, spellings_of(text)))
-    Fingerprint.objects.bulk_create(
-        Fingerprint(erasure=erasure, workspace=workspace, **each._asdict())
-        for workspace in workspaces
-        for each in prints
-    )
-
-
-def print_of(spelling: str) -> Print:
-    salt = secrets.token_hex(16)
-    return Print(len(spelling), int(_sketches(_sums(spelling), len(spelling))[0]), salt, _digest(salt, spelling))
-
-
-def filter_for(workspace: Workspace | None, mask: str) -> Filter | None:
-    prints = Fingerprint.objects.filter(Q(workspace=None) | Q(workspace=workspace))
-    rows = frozenset(prints.values_list("length", "sketch", "salt", "digest"))
-    return _door(rows, mask) if rows else None
+def print_of(spelling: str, *, whole_words: bool = False) -> Print:
+    salt, sketch = secrets.token_hex(16), int(_sketches(_sums(spelling), len(spelling))[0])
+    return Print(len(spelling), sketch, salt, _digest(salt, spelling), whole_words)
 
 
 class ForgottenFilter:
@@ -67,31 +48,26 @@ class ForgottenFilter:
 
     def __call__(self, text: str) -> str:
         lower = lowered(text)
-        spans = [
-            (offset + start, offset + end)
-            for offset in range(0, len(text) - self.shortest + 1, _WINDOW_CHARS)
-            for start, end in self._find(lower[offset : offset + _WINDOW_CHARS + self.longest - 1])
-        ]
+        offsets = range(0, len(text) - self.shortest + 1, _WINDOW_CHARS)
+        spans = [span for offset in offsets for span in self._find(lower, offset)]
         return masked(text, spans, self.mask) if spans else text
 
-    def _find(self, text: str) -> Iterator[Span]:
-        sums = _sums(text)
+    def _find(self, text: str, offset: int) -> Iterator[Span]:
+        window = text[offset : offset + _WINDOW_CHARS + self.longest - 1]
+        sums = _sums(window)
         for length, wanted in self.wanted.items():
-            if length > len(text):
+            if length > len(window):
                 continue
             sketches, end = _sketches(sums, length), 0
             for start in np.flatnonzero(wanted[sketches]).tolist():
-                if start >= end and self._is_forgotten(text[start : start + length], int(sketches[start])):
+                span = (offset + start, offset + start + length)
+                if start >= end and (found := self._fitting(window[start : start + length], int(sketches[start]))):
                     end = start + length
-                    yield start, end
+                    if not all(each.whole_words for each in found) or is_whole(text, span):
+                        yield span
 
-    def _is_forgotten(self, stretch: str, sketch: int) -> bool:
-        return any(_digest(each.salt, stretch) == each.digest for each in self.prints[len(stretch), sketch])
-
-
-@functools.lru_cache(maxsize=64)
-def _door(rows: frozenset[tuple[int, int, str, str]], mask: str) -> ForgottenFilter:
-    return ForgottenFilter(map(Print._make, rows), mask)
+    def _fitting(self, stretch: str, sketch: int) -> list[Print]:
+        return [each for each in self.prints[len(stretch), sketch] if _digest(each.salt, stretch) == each.digest]
 
 
 def _digest(salt: str, spelling: str) -> str:

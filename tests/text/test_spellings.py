@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from memoryhub.operations.forget.fingerprints import ForgottenFilter, Print, print_of
-from memoryhub.operations.forget.spellings import Scrubber, spellings_of
 from memoryhub.text.cleaning import cut_middle, one_line
+from memoryhub.text.fingerprints import ForgottenFilter, Print, print_of
+from memoryhub.text.spellings import Scrubber, spellings_of
 
 MASK = "[GONE]"
 
@@ -59,6 +59,23 @@ def test_escaped_text_is_masked_and_json_stays_json(filter_for, text, only_ascii
 )
 def test_a_text_that_was_wrapped_is_masked(text, before, after):
     assert Scrubber(text, mask=MASK)(before) == after
+
+
+@pytest.mark.parametrize(
+    ("text", "before", "after"),
+    [
+        ("Mark", "Mark's benchmark marks mark_notes.md, Markéta", "[GONE]'s benchmark marks [GONE]_notes.md, Markéta"),
+        ("Mark", "请问Mark在吗", "请问[GONE]在吗"),
+        ("Mark", r'"one\nMark" to%20Mark \u8bf7Mark', r'"one\n[GONE]" to%20[GONE] \u8bf7[GONE]'),
+        ("5432", "port 5432, not 154321", "port [GONE], not 154321"),
+        ("张三", "请联系张三确认，不是张三丰", "请联系[GONE]确认，不是张三丰"),
+        ("李明", "李明天天来", "[GONE]天天来"),
+        ("张三", json.dumps("张三ok"), '"[GONE]ok"'),
+    ],
+)
+def test_whole_words_leave_longer_words_alone(text, before, after):
+    incoming = ForgottenFilter([print_of(each, whole_words=True) for each in spellings_of(text)], MASK)
+    assert Scrubber(text, mask=MASK, whole_words=True)(before) == incoming(before) == after
 
 
 def test_what_a_cut_left_of_it_is_masked():

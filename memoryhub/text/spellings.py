@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
 from urllib.parse import quote, quote_plus
 
 from memoryhub.errors import Invalid, TooLarge
@@ -19,6 +20,11 @@ _MIN_PIECE_CHARS = 4
 _CUT_MARK = re.compile(r"(?:\s|\\+n)?\[… \d+ characters cut …\](?:\s|\\+n)?|…")
 _LINE_BREAK = r"[ \t]?(?:\r?\n|(?:\\+r)?\\+n)[ \t>]*"  # with the next line's indent or quote mark
 _UNSPACED = re.compile(r"[\u3001-\u9fff\uff01-\uff5e]")  # Chinese wraps between any two characters
+_LETTERS = re.compile(r"[^\W_\u0e00-\u0eff\u3001-\ud7af]{2}")  # of scripts that set their words apart
+_ESCAPE = re.compile(r"(?:\\[nrt]|\\u[0-9a-f]{4}|%[0-9a-f]{2}|\[[\d;]+m)\Z")
+_CHINESE = re.compile(r"[\u4e00-\u9fff]+")
+_KEY = re.compile(r"(?=.*\d)[!-~]{16,}")
+_CONTEXT_CHARS = 12
 
 
 def check(text: str, mask: str) -> None:
@@ -41,8 +47,28 @@ def spellings_of(text: str) -> set[str]:
     # As in the name of a file, or of a skill. If only one word is left, it may be an everyday one.
     for words in (re.findall(r"[^\W_]+", text), re.findall("[A-Za-z0-9]+", text)):
         if len(words) > 1 and _is_distinctive("".join(words)):
-            found |= {"-".join(words), "_".join(words)}
+            found |= {"-".join(words), "_".join(words), *(["".join(words)] if all(map(str.isalpha, words)) else [])}
     return set(map(lowered, found))
+
+
+def is_key(text: str) -> bool:
+    """Such a text is never part of another word by chance."""
+    return bool(_KEY.fullmatch(text))
+
+
+def is_whole(lower: str, span: Span) -> bool:
+    """Whether the span is not just a part of a longer word. In Chinese, that means a word of the dictionary."""
+    start, end = span
+    if _CHINESE.fullmatch(lower, start, end):
+        import rjieba  # loads its dictionary, which English text never needs
+
+        left = max(start - _CONTEXT_CHARS, 0)
+        edges = accumulate(map(len, rjieba.cut(lower[left : end + _CONTEXT_CHARS], False)), initial=left)
+        return not any(a <= start and end <= b and (a, b) != span for a, b in pairwise(edges))
+    return not any(
+        edge and _LETTERS.match(lower, edge - 1) and not _ESCAPE.search(lower, max(edge - _CONTEXT_CHARS, 0), edge)
+        for edge in span
+    )
 
 
 def lowered(text: str) -> str:
@@ -60,9 +86,10 @@ def masked(text: str, spans: Iterable[Span], mask: str) -> str:
 
 
 class Scrubber:
-    """A `str -> str` filter that masks the given texts."""
+    """A `str -> str` filter that masks the given texts. `passed_over`: it met one within a longer word."""
 
-    def __init__(self, *texts: str, mask: str) -> None:
+    def __init__(self, *texts: str, mask: str, whole_words: bool = False) -> None:
+        self.whole_words, self.passed_over = whole_words, False
         self.spellings, self.mask = {spelling for text in texts for spelling in spellings_of(text)}, mask
         self.wrapped = list(filter(None, map(_wrapped, texts)))
 
@@ -70,9 +97,18 @@ class Scrubber:
         lower = lowered(text)
         spans = [span for spelling in self.spellings for span in _occurrences(spelling, lower)]
         spans += [match.span() for pattern in self.wrapped for match in pattern.finditer(lower)]
+        if self.whole_words:
+            whole = [span for span in spans if is_whole(lower, span)]
+            spans, self.passed_over = whole, self.passed_over or whole != spans
         if "…" in lower:
             marks = [mark.span() for mark in _CUT_MARK.finditer(lower)]
-            spans += [span for each in self.spellings for mark in marks for span in _pieces(each, lower, mark)]
+            spans += [
+                span
+                for each in self.spellings
+                for mark in marks
+                for span in _pieces(each, lower, mark)
+                if not self.whole_words or is_whole(lower, span)
+            ]
         return masked(text, spans, self.mask) if spans else text
 
 
