@@ -4,8 +4,9 @@ import pytest
 
 from memoryhub.errors import Invalid
 from memoryhub.text import front_matter
+from memoryhub.text.blocks import lines_outside_fences
 from memoryhub.text.cleaning import cut_middle
-from memoryhub.text.markdown import as_body, lines_outside_fences, render
+from memoryhub.text.markdown import as_body, render
 
 
 def test_rendering_is_inert():
@@ -16,7 +17,7 @@ def test_rendering_is_inert():
 
 def test_no_text_can_add_a_section_or_swallow_the_next():
     rng = random.Random(2)
-    lines = ["## x", "# x", "  ## x", "```", "````", "~~~", "```py", "<!-- a", "text", "", "---", "\r## y"]
+    lines = ["## x", "# x", "  ## x", "```", "````", "~~~", "```py", "- ```", "<!-- a", "text", "", "---", "\r## y"]
     for _ in range(2000):
         body = as_body("\n".join(rng.choices(lines, k=rng.randrange(8))))
         outside = [line for _, line in lines_outside_fences(f"## One\n{body}\n## Two".split("\n"))]

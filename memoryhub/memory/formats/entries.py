@@ -1,18 +1,17 @@
 """MEMORY.md: one entry for each `## ` heading. Daily logs are read the same way."""
 
 import hashlib
-import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property, lru_cache
 
 from memoryhub.memory.formats import markers
-from memoryhub.memory.formats.lines import Kind, classify, heading, join_visible
+from memoryhub.memory.formats.lines import classify, heading, join_visible
 from memoryhub.memory.formats.markers import Marker, Metadata
+from memoryhub.text.blocks import RULE, Kind
 
 DEFAULT_HEADING = "# 项目长期记忆"
 PREAMBLE = "（前言）"
-_RULE = re.compile(r" {0,3}([-*_])( *\1){2,}")
 
 
 class State(StrEnum):
@@ -86,7 +85,7 @@ def title_key(title: str) -> str:
 def parse(text: str) -> Document:
     lines = text.split("\n")
     kinds = classify(lines)
-    headings = {n: found for n, line in enumerate(lines) if kinds[n] is Kind.PROSE and (found := heading(line))}
+    headings = {n: found for n, line in enumerate(lines) if kinds[n] is Kind.PARAGRAPH and (found := heading(line))}
     numbers = list(headings)
     if numbers and headings[numbers[0]][0] == 1 and not (numbers[1:] and headings[numbers[1]][0] == 1):
         kinds[numbers.pop(0)] = Kind.COMMENT  # the file's own title
@@ -129,7 +128,7 @@ def _entry(title: str, lines: list[str], kinds: list[Kind], span: range, heading
     marker = markers.read_marker(lines[marked[0]]) if len(marked) == 1 else None
     described = next((lines[n] for n in comments if markers.is_metadata(lines[n])), "")
     body = join_visible(lines[span.start : span.stop], kinds[span.start : span.stop]).split("\n")
-    while body and (not body[-1] or _RULE.fullmatch(body[-1])):
+    while body and (not body[-1] or RULE.fullmatch(body[-1])):
         body.pop()
     return Entry(
         key=marker.id if marker else fingerprint("\n".join((title, *body)))[:16],

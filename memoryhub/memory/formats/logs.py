@@ -9,6 +9,7 @@ from memoryhub.memory.formats import entries
 from memoryhub.memory.formats.entries import Entry
 from memoryhub.memory.formats.lines import heading, visible
 from memoryhub.memory.formats.markers import Metadata
+from memoryhub.text.blocks import UNDERLINE
 from memoryhub.text.cleaning import one_line
 
 SUMMARY_TITLE = "会话小结"
@@ -81,7 +82,9 @@ def as_entries(text: str, day: date) -> tuple[Entry, ...]:
 @lru_cache(maxsize=32)
 def running_lines(text: str) -> tuple[str, ...]:
     """What a log says, without its title and bookkeeping."""
-    lines = [_BATCH.sub("", line) for line in visible(text).split("\n") if line.strip()]
+    lines = [
+        _BATCH.sub("", line) for line in visible(text).split("\n") if line.strip() and not UNDERLINE.fullmatch(line)
+    ]
     return tuple(lines[1:] if lines and (heading(lines[0]) or (2,))[0] == 1 else lines)
 
 

@@ -4,25 +4,22 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
+from itertools import groupby, zip_longest
 
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
+from memoryhub.text import blocks
+from memoryhub.text.blocks import Block, Kind
 
 Span = tuple[int, int]
 
 _LONG = 420  # characters; a longer block is split
 _LEAD_IN = 120
-_LISTS = ("bullet_list", "ordered_list")
-_CODE = ("fence", "code_block")
 _SENTENCE_END = re.compile(r"[。！？；]|[.!?;](?=\s)")
 _LINE_END = re.compile("\n")
-_BARE_LINE = re.compile(r"^(?:[•·●▪]|\d+、|[^\s:：][^:：\n]{0,30}(?:: |：))", re.MULTILINE)
+_BARE_LINE = re.compile(r"^[^\s:：][^:：\n]{0,30}(?:: |：)", re.MULTILINE)
 _LABEL = re.compile(
     r"[\s>]*(?:[-*+•·] *|\d+[.)、] *)?"  # a bullet
     r"(?:\*\*(.{1,40}?)\*\*|([^\n:：,，。`|]{1,24})(?:: |：)|\|([^|]{1,40})\|)"  # **label**, label: or |label|
 )
-_blocks = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class Passage:
 def split(body: str) -> tuple[Passage, ...]:
     if len(body) <= _LONG and "\n" not in body:  # as every digest line is
         return (Passage((0, len(body)), ()),)
-    passages = tuple(_Splitter(body).walk(SyntaxTreeNode(_blocks.parse(body)).children, ()))
+    passages = tuple(_Splitter(body).walk(blocks.read(body), ()))
     return passages or (Passage((0, len(body)), ()),)
 
 
@@ -65,59 +62,67 @@ def excerpt(body: str, passages: Iterable[Passage]) -> str:
     return text.strip("\n")
 
 
+def _runs(siblings: Sequence[Block]) -> Iterator[list[Block]]:
+    """The items of each list together, and every other block alone. Rules say nothing."""
+    for (kind, _steps), run in groupby(siblings, lambda block: (block.kind, _is_step(block))):
+        if kind is Kind.ITEM:
+            yield list(run)
+        elif kind is not Kind.RULE:
+            yield from ([block] for block in run)
+
+
+def _is_step(block: Block) -> bool:
+    return block.marker.endswith((".", ")"))
+
+
 class _Splitter:
     def __init__(self, body: str) -> None:
         self.body = body
-        self.offsets = [0, *accumulate(len(line) + 1 for line in body.split("\n"))]
 
-    def span(self, node: SyntaxTreeNode) -> Span:
-        first, last = node.map or (0, 0)
-        start = self.offsets[first]
-        return start, start + len(self.body[start : self.offsets[last]].rstrip())
-
-    def walk(self, nodes: Sequence[SyntaxTreeNode], outer: tuple[Span, ...]) -> Iterator[Passage]:
+    def walk(self, siblings: Sequence[Block], outer: tuple[Span, ...]) -> Iterator[Passage]:
         headings: dict[str, Span] = {}
         lead_in: tuple[Span, ...] = ()
-        for number, node in enumerate(nodes):
-            span = self.span(node)
-            following = nodes[number + 1] if number + 1 < len(nodes) else None
-            if node.type == "heading":
-                headings = {tag: kept for tag, kept in headings.items() if tag < node.tag} | {node.tag: span}
+        runs = list(_runs(siblings))
+        for run, following in zip_longest(runs, (run[0] for run in runs[1:])):
+            block, span = run[0], (run[0].start, run[-1].end)
+            if block.kind is Kind.HEADING:
+                headings = {mark: kept for mark, kept in headings.items() if mark < block.marker} | {block.marker: span}
             context = (*outer, *headings.values(), *lead_in)
             lead_in = ()
-            if node.type == "paragraph" and following and self.leads_into(span, following):
+            if self.is_code(block):
+                yield from self.code(span, context, fenced=block.kind is Kind.FENCE)
+            elif block.kind is Kind.PARAGRAPH and following and self.leads_into(span, following):
                 lead_in = (span,)
-            elif node.type in _LISTS:
-                yield from self.items(node, context)
-            elif node.type == "table" and len(node.children) == 2:
-                rows = [self.span(row) for row in node.children[1].children]
-                yield from (Passage(row, (*context, (span[0], rows[0][0] - 1)), True) for row in rows)
-            elif node.type in _CODE:
-                yield from self.code(span, context, fenced=node.type == "fence")
-            elif node.type != "hr" and not (node.type == "heading" and following and following.type != "heading"):
+            elif block.kind is Kind.ITEM:
+                yield from self.items(run, context)
+            elif block.kind is Kind.TABLE and (rows := block.children[1:]):
+                header = block.start, rows[0].start - 1
+                yield from (Passage((row.start, row.end), (*context, header), True) for row in rows)
+            elif not (block.kind is Kind.HEADING and following and following.kind is not Kind.HEADING):
                 yield from self.prose(span, context)
 
-    def leads_into(self, paragraph: Span, following: SyntaxTreeNode) -> bool:
+    def is_code(self, block: Block) -> bool:
+        is_indented = block.kind is Kind.PARAGRAPH and self.body.startswith(("    ", "\t"), block.start)
+        return is_indented or block.kind is Kind.FENCE
+
+    def leads_into(self, paragraph: Span, following: Block) -> bool:
         text = self.body[slice(*paragraph)]
-        if following.type in _CODE:
+        if self.is_code(following):
             return len(text) <= _LONG
         is_caption = len(text) <= _LEAD_IN and not text.endswith((".", "。"))
-        return is_caption and following.type in (*_LISTS, "table")
+        return is_caption and following.kind in (Kind.ITEM, Kind.TABLE)
 
-    def items(self, node: SyntaxTreeNode, context: tuple[Span, ...]) -> Iterator[Passage]:
-        start, end = self.span(node)
-        if node.type == "ordered_list" and end - start <= _LONG:  # steps are of little use one by one
+    def items(self, items: list[Block], context: tuple[Span, ...]) -> Iterator[Passage]:
+        start, end = items[0].start, items[-1].end
+        if _is_step(items[0]) and end - start <= _LONG:  # steps are of little use one by one
             yield Passage((start, end), context)
             return
-        for item in node.children:
-            start, end = self.span(item)
-            if end - start <= _LONG or not item.children:
-                yield Passage((start, end), context, True)
-                continue
+        for item in items:
             head, *rest = item.children
-            first = self.span(head)
-            if rest and first[1] - first[0] <= _LONG:
-                yield from self.walk(rest, (*context, first))
+            if item.end - item.start <= _LONG:
+                yield Passage((item.start, item.end), context, True)
+            elif any(_runs(rest)) and head.end - head.start <= _LONG:
+                yield from self.walk(rest, (*context, (head.start, head.end)))
             else:
                 yield from self.walk(item.children, context)
 
@@ -130,7 +135,7 @@ class _Splitter:
         yield from (Passage(piece, context) for piece in self.pieces(span, _LINE_END))
 
     def prose(self, span: Span, context: tuple[Span, ...]) -> Iterator[Passage]:
-        """Lines typed as `label: fact` or behind a `•` are a list in all but syntax."""
+        """Lines typed as `label: fact` are a list in all but syntax."""
         starts = sorted({span[0], *(match.start() for match in _BARE_LINE.finditer(self.body, *span))})
         for start, end in zip(starts, [*(start - 1 for start in starts[1:]), span[1]], strict=True):
             yield from (Passage(piece, context, len(starts) > 1) for piece in self.pieces((start, end), _SENTENCE_END))

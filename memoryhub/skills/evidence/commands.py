@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 
-from memoryhub.text.markdown import lines_outside_fences
+from memoryhub.text.blocks import FENCE, lines_outside_fences
 
 _PROGRAMS = re.compile(
     r"git|gh|make|just|cmake|bazel|p?npm|p?npx|yarn|bunx?|deno|node|tsc|eslint|prettier|jest|vitest|playwright|"
@@ -21,7 +21,6 @@ _CODE_WORDS = re.compile(
     r"select|use|using|package|public|private|static|void|int|type|interface|extends|not|is|as|unsigned"
 )
 _SHELL_FENCE = re.compile(r"(?:sh|bash|zsh|shell|console|terminal|powershell|pwsh|ps1|cmd|bat)\b", re.IGNORECASE)
-_FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\s*(.*)")
 _BARE_BLOCK = re.compile(rf"(?: *\$ | {{4,}}(?=(?:{_PROGRAMS.pattern}) [^`]*[^.。`]$))([\w.].*)")  # without a fence
 _CODE_SPAN = re.compile(r"`([^`\n]{2,500})`")
 _RUN = r"(?i:\b(?:run|runs|running|rerun|execute)|运行|執行|执行|運行|跑)(?:一下|一遍|一次)?[:：]? *"
@@ -60,8 +59,8 @@ def commands_in(body: str) -> list[str]:
             found.append(block[1].rstrip())
         elif index in prose:
             found += _inline_commands(line)
-        elif fence := _FENCE.match(line):
-            language = fence[1]
+        elif fence := FENCE.match(line):
+            language = fence["language"].strip()
         elif text := line.strip().removeprefix("$ "):
             is_output = language == "console" and not line.lstrip().startswith("$ ")
             in_shell = _SHELL_FENCE.match(language) and not is_output and not text.startswith("#")

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from memoryhub.text.markdown import lines_outside_fences
+from memoryhub.text.blocks import BULLET, lines_outside_fences
 
 _QUOTED = re.compile(
     r"`[^`]{1,300}`|\"[^\"]{1,300}\"|“[^“”]{1,300}”|「[^「」]{1,300}」|『[^『』]{1,300}』|‘[^‘’]{1,300}’(?!\w)"
     r"|(?<!\w)'[^']{1,300}'(?!\w)"
 )
 _SENTENCE_END = re.compile(r"[。！？]+|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<! )[.!?](?= |$)|[!?](?=[一-鿿])")
-_ITEM = re.compile(r"(?:[-*+•] +|\d{1,2}[.)] +|\d{1,2}[、）]|[一二三四五六七八九十]、)(?:\[[ x]\] )?")
+_ITEM = re.compile(rf"(?:{BULLET.pattern})(?:\[[ x]\] )?")
 _PASTED = re.compile(
     r">|//|/\*|#|\$ |--|<[\w/!]|[{}|]|at \S+ ?\(|File \"|\[?\d{4}-\d\d-\d\d[ T]\d|\[?\d\d:\d\d:\d\d"
     r"|\[?(?:WARN(?:ING)?|ERROR|INFO|DEBUG|FATAL|TRACE|FAIL(?:ED)?)\b|[\w.]{0,80}(?:Error|Exception|Warning):"
