@@ -10,7 +10,7 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
 _django = get_wsgi_application()
 
 from memoryhub.hosts.mcp.http import application as _mcp  # noqa: E402
-from memoryhub.jobs import waking  # noqa: E402
+from memoryhub.jobs import leases, waking  # noqa: E402
 from memoryhub.operations.metrics.timing import timed  # noqa: E402
 from memoryhub.web.body_limit import with_whole_body  # noqa: E402
 
@@ -29,6 +29,7 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
         import memoryhub.celery  # noqa: F401  the broker's address
 
         waking.start()
+        leases.start_renewing()  # a request can run a job too
         await _mcp(scope, receive, send)
     elif scope["type"] == "http":
         await _route(scope, receive, send)

@@ -31,7 +31,7 @@ class Wait(Exception):
 class JobKind:
     name: str
     title: "StrOrPromise"
-    run: Callable[[Job], None]
+    run: Callable[[Job], object]
     lane: Lane
     max_attempts: int
     every: float | None
@@ -42,13 +42,13 @@ KINDS: dict[str, JobKind] = {}
 
 def job(
     name: str, title: "StrOrPromise", *, lane: Lane = Lane.FAST, max_attempts: int = 8, every: float | None = None
-) -> Callable[[Callable[[Job], None]], JobKind]:
+) -> Callable[[Callable[[Job], object]], JobKind]:
     """Declare a job, which must be safe to run twice. With `every` (seconds) it also recurs by itself.
 
     An exception is a failure, retried with backoff and no sooner than its `retry_after` (seconds), if it has one.
     """
 
-    def declare(run: Callable[[Job], None]) -> JobKind:
+    def declare(run: Callable[[Job], object]) -> JobKind:
         KINDS[name] = JobKind(name, title, run, lane, max_attempts, every)
         return KINDS[name]
 

@@ -1,5 +1,6 @@
 """Claiming jobs. A lease is renewed while its worker lives, so that a dead worker's jobs come free soon."""
 
+import functools
 import logging
 import secrets
 import threading
@@ -21,11 +22,11 @@ PAUSE = "operations.pause"  # while a job of this kind is leased, no other is cl
 held: set[str] = set()  # the claims of this process
 
 
-def claim(lane: str) -> Job | None:
+def claim(lane: str, **only: str) -> Job | None:
     """The job that has been due longest, now leased to the caller."""
     states = state_filters()
     paused = Exists(Job.objects.filter(states["running"], kind=PAUSE))
-    due = Job.objects.filter(states["due"], ~paused, lane=lane, kind__in=list(KINDS))
+    due = Job.objects.filter(states["due"], ~paused, lane=lane, kind__in=list(KINDS), **only)
     for pk in list(due.order_by("run_at").values_list("pk", flat=True)[:8]):
         token = secrets.token_hex(16)
         with write_transaction():
@@ -43,6 +44,7 @@ def release_all() -> None:
     Job.objects.exclude(claim="").update(claim="", lease_until=None, attempts=F("attempts") - 1)
 
 
+@functools.cache
 def start_renewing() -> None:
     threading.Thread(target=_renew, name="leases", daemon=True).start()
 

@@ -69,9 +69,15 @@ def retry(jobs: QuerySet[Job]) -> int:
     return count
 
 
+def start_now(job: Job) -> None:
+    """For what a user asks for: it does not sit out the wait or backoff of an earlier request."""
+    enqueue_all([job])
+    retry(Job.objects.filter(kind=job.kind, key=job.key))
+
+
 def release_held() -> None:
-    """Let jobs that wait or back off try again, because a setting or provider that they may depend on has changed."""
-    Job.objects.filter(held_until__isnull=False, gave_up=False).update(held_until=None)
+    """A setting or provider has changed, so jobs that wait or failed try again. One that gave up gets one more try."""
+    Job.objects.filter(held_until__isnull=False).update(held_until=None, gave_up=False)
     transaction.on_commit(waking.wake)
 
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from memoryhub.config.redaction import redactor_for
 from memoryhub.database import write_transaction
-from memoryhub.errors import Refusal
-from memoryhub.jobs import leases
+from memoryhub.errors import Conflict, Refusal
+from memoryhub.jobs import leases, queue
 from memoryhub.jobs.kinds import KINDS, JobKind, Lane, Wait
 from memoryhub.jobs.models import Job
 from memoryhub.phrases import freeze, message_of, phrase
@@ -33,20 +33,39 @@ def run_due() -> int:
     return count
 
 
-def run(job: Job) -> None:
+class Busy(Conflict):
+    """The job is running elsewhere, or all jobs are paused."""
+
+
+def run_now(job: Job) -> Any:
+    """Run a new job in this thread, and return or raise what it does. If it fails or waits, it stays in the queue."""
+    with write_transaction():
+        queue.start_now(job)
+        if (claimed := leases.claim(job.lane, kind=job.kind, key=job.key)) is None:
+            raise Busy(phrase("This is under way already. Try again shortly."))
+    if isinstance(outcome := run(claimed), Exception):
+        raise outcome
+    return outcome
+
+
+def run(job: Job) -> object:
+    """Returns what the job returned or raised."""
     kind = KINDS[job.kind]
     try:
-        try:
-            if job.attempts > kind.max_attempts and not job.failed:
-                raise Refusal(phrase("The worker stopped each time that it ran this job."))
-            kind.run(job)
-        except Wait as wait:
-            until = wait.until or timezone.now() + _DEFAULT_WAIT
-            _settle(job, held_until=until, attempts=job.attempts - 1, failed=False, stored_reason=_reason(job, wait))
-        except Exception as error:
-            _fail(job, kind, error)
-        else:
-            _finish(job, kind)
+        if job.attempts > kind.max_attempts and not job.failed:
+            raise Refusal(phrase("The worker stopped each time that it ran this job."))
+        result = kind.run(job)
+    except Wait as wait:
+        until = wait.until or timezone.now() + _DEFAULT_WAIT
+        attempts = min(job.attempts, kind.max_attempts) - 1  # a wait uses up no attempt, nor a job's one more try
+        _settle(job, held_until=until, attempts=attempts, failed=False, stored_reason=_reason(job, wait))
+        return wait
+    except Exception as error:
+        _fail(job, kind, error)
+        return error
+    else:
+        _finish(job, kind)
+        return result
     finally:
         leases.held.discard(job.claim)
 

@@ -1,8 +1,10 @@
 """What may be written is decided by the functions that the API calls too, so most fields are plain text."""
 
+from typing import Any
+
 from django.utils.translation import gettext_lazy as _
 
-from memoryhub.forms import Form, Id, Text
+from memoryhub.forms import Flag, Form, Id, Text
 
 
 class EntryForm(Form):
@@ -39,3 +41,23 @@ class CaseForm(PromptForm):
 
     must = Text()
     must_not = Text()
+
+
+class AutomationForm(Form):
+    """Its fields are named as the settings are. Only a site admin's page has the routes."""
+
+    SWITCHES = ("enabled", "autoDigest", "sessionSummary", "autoDistill", "memorySearchTool", "gcEnabled")
+    ROUTES = ("distillProvider", "distillModel", "compactProvider", "compactModel")
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self.fields |= {key: Flag() for key in self.SWITCHES}
+        self.fields |= {key: Text(strip=True) for key in self.ROUTES if key in data}
+
+
+class ShrinkForm(Form):
+    with_model = Flag()
+
+
+class CleanupForm(Form):
+    token = Text()

@@ -1,7 +1,12 @@
-"""This plugin's background work."""
+"""This plugin's background work. The sweep only finds what is owed; each piece is a job of its own.
 
-from collections.abc import Iterable, Sequence
-from datetime import timedelta
+A job that has waited asks its model the same question again, because its payload fixes how much it takes on.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date, timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -10,18 +15,34 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memoryhub.config import store
+from memoryhub.errors import Refusal
 from memoryhub.jobs import queue
 from memoryhub.jobs.kinds import Lane, Wait, job
-from memoryhub.jobs.models import Job
+from memoryhub.jobs.models import Job, state_filters
 from memoryhub.journal.events import Outcome
 from memoryhub.journal.models import Session, Turn
-from memoryhub.memory.pipelines import asking, compaction, digest, summary, sweep
+from memoryhub.memory.entries.editing import Fate
+from memoryhub.memory.pipelines import (
+    activity,
+    asking,
+    cold_storage,
+    compaction,
+    cursors,
+    digest,
+    distil,
+    profile,
+    summary,
+    sweep,
+)
 from memoryhub.memory.pipelines.activity import Stage
+from memoryhub.memory.recall import context
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
+from memoryhub.review.models import Proposal
 from memoryhub.workspaces.models import Workspace
 
-_BUSY_PAUSE = timedelta(seconds=10)
+_TURN_PAUSE = timedelta(seconds=1)
+_REST = timedelta(days=1)
 _NO_ROUTE_PAUSE = timedelta(hours=6)
 
 
@@ -58,7 +79,8 @@ def _completed_by_people(turns: Sequence[Turn]) -> list[Turn]:
 @job("memory.summary", _("Summarise a session"), lane=Lane.MODEL, max_attempts=12)
 def summarise(job: Job) -> None:
     if session := Session.objects.filter(pk=job.key).select_related("workspace").first():
-        summary.summarise(session, job.attempts)
+        with activity.noting_failure(session.workspace, Stage.SUMMARY):
+            summary.summarise(session, job.attempts)
 
 
 @job("memory.summaries", _("Summarise recent sessions"), lane=Lane.MODEL)
@@ -71,23 +93,109 @@ def summarise_recent(job: Job) -> None:
     queue.enqueue_all(queue.new_job(summarise, pk, workspace=job.workspace) for pk in sessions)
 
 
-@job("memory.sweep", _("Distil daily logs"), lane=Lane.MODEL, every=3600)
+@job("memory.distil", _("Distil a daily log"), lane=Lane.MODEL)
+def distil_log(job: Job) -> list[tuple[date, Counter[Fate]]]:
+    """Returns what came of each chunk."""
+    assert job.workspace
+    workspace, day = job.workspace, date.fromisoformat(job.payload["day"])
+    settings = store.load(MemorySettings, workspace)
+    if _skipped(job, settings) == "disabled":
+        return []
+    if Job.objects.filter(state_filters()["running"], kind=job.kind, workspace=workspace, key__lt=job.key).exists():
+        raise Wait(phrase("An earlier log is being distilled."), timezone.now() + _TURN_PAUSE)
+    with activity.noting_failure(workspace, Stage.DISTIL):
+        chunks = cursors.owed(workspace, settings, day, job.payload["end"])
+        return [(day, distil.distil(workspace, settings, day, chunk)) for chunk in chunks]
+
+
+@job("memory.profile", _("Merge profile candidates"), lane=Lane.MODEL)
+def merge_profile(job: Job) -> None:
+    settings, user = store.load(MemorySettings), User.objects.filter(pk=job.key, is_active=True).first()
+    if user and _skipped(job, settings) != "disabled":
+        with activity.noting_failure(user, Stage.PROFILE):
+            profile.merge(user, settings, job.payload["count"])
+
+
+@job("memory.tidy", _("Check and tidy the memory files"))
+def tidy(job: Job) -> int:
+    """Returns how many entries went cold."""
+    assert job.workspace
+    workspace, settings = job.workspace, store.load(MemorySettings, job.workspace)
+    with activity.noting_failure(workspace, Stage.COLD):
+        try:
+            cold_storage.count_exposures(workspace, settings)
+        finally:
+            context.drop_old_receipts(workspace, settings)
+        # Until a model adds to it, a MEMORY.md is its author's alone: nothing is moved unasked.
+        skipped = _skipped(job, settings)
+        may_move = not skipped or (job.payload["by_hand"] and settings.enabled)
+        moved = cold_storage.sink(workspace, settings) if may_move else 0
+    with activity.noting_failure(workspace, Stage.DISTIL):
+        if not skipped and (unreadable := cursors.pending(workspace, settings)[1]):
+            raise Refusal(unreadable[0])
+    return moved
+
+
+@job("memory.compact", _("Compact MEMORY.md"), lane=Lane.MODEL, max_attempts=3)
+def compact(job: Job) -> Proposal | None:
+    assert job.workspace
+    workspace, settings = job.workspace, store.load(MemorySettings, job.workspace)
+    with activity.noting_failure(workspace, Stage.COMPACT):
+        if "by_hand" in job.payload:  # for a sweep, it is the last resort
+            if _skipped(job, settings):
+                return None
+            cold_storage.sink(workspace, settings)
+            if not compaction.is_wanted(workspace, settings):
+                return None
+        return compaction.propose(workspace, settings, job)
+
+
+@job("memory.sweep", _("Look for logs to distil"), lane=Lane.MODEL, every=3600)
 def sweep_all(job: Job) -> None:
-    _sweep(Workspace.objects.all(), User.objects.filter(is_active=True), by_hand=False)
+    owed = Job.objects.filter(kind__startswith="memory.")
+    known = set(owed.values_list("kind", "key"))
+    found = swept(Workspace.objects.all(), User.objects.filter(is_active=True), by_hand=False)
+    queue.enqueue_all(new for new in found if (new.kind, new.key) not in known)
+    # An outage can outlast a job's attempts, and nothing else would ask for this work again.
+    owed.filter(payload__has_key="by_hand", held_until__lt=timezone.now() - _REST).update(gave_up=False)
     _schedule_sweep(store.load(MemorySettings).distill_interval_ms)
 
 
-@job("memory.sweep-now", _("Distil daily logs now"), lane=Lane.MODEL, max_attempts=1)
+@job("memory.sweep-now", _("Distil daily logs now"), lane=Lane.MODEL)
 def sweep_now(job: Job) -> None:
     workspaces = Workspace.objects.filter(pk__in=job.payload["workspaces"])
-    _sweep(workspaces, User.objects.filter(pk=job.payload["user"]), by_hand=True)
+    for new in swept(workspaces, User.objects.filter(pk=job.payload["user"]), by_hand=True):
+        queue.start_now(new)
 
 
-@job("memory.compact", _("Compact MEMORY.md"), lane=Lane.MODEL, max_attempts=1)
-def compact(job: Job) -> None:
-    assert job.workspace
-    with sweep.guarded(job.workspace, Stage.COMPACT, []):
-        compaction.propose(job.workspace, store.load(MemorySettings, job.workspace))
+def swept(workspaces: Iterable[Workspace], users: Iterable[User], *, by_hand: bool) -> Iterator[Job]:
+    """The jobs of one sweep, in order: profiles, logs, then oversized files."""
+    site, payload = store.load(MemorySettings), {"by_hand": by_hand}
+
+    def has_model(settings: MemorySettings) -> bool:
+        return asking.why_skipped(settings, by_hand=by_hand) not in ("disabled", "no-model")
+
+    for user in users if has_model(site) else ():
+        count = None  # of a list that cannot be read, which its job will report
+        with suppress(Refusal):
+            count = len(profile.candidates(user))
+        if count != 0:
+            yield queue.new_job(merge_profile, user.pk, payload=payload | {"count": count})
+
+    settings = {workspace: store.load(MemorySettings, workspace) for workspace in workspaces}
+    owed = [] if by_hand else list(Job.objects.filter(kind=distil_log.name))
+    behind = {job.workspace_id for job in owed if not job.failed}  # or work would pile up behind a wait
+    ready = {workspace: own for workspace, own in settings.items() if has_model(own) and workspace.pk not in behind}
+    ends = sweep.share(ready, site.distill_max_blocks_per_sweep, but={job.key for job in owed})
+    for (workspace, day), end in ends.items():
+        part = payload | {"day": str(day), "end": end}
+        yield queue.new_job(distil_log, sweep.key_of(workspace, day), workspace=workspace, payload=part)
+
+    for workspace, own in settings.items():
+        yield queue.new_job(tidy, workspace.pk, workspace=workspace, payload=payload)
+        with suppress(Refusal):  # which that job reports
+            if has_model(own) and compaction.is_wanted(workspace, own):
+                yield queue.new_job(compact, workspace.pk, workspace=workspace, payload=payload)
 
 
 def ask_for_sweep(user: User, workspaces: Sequence[Workspace]) -> None:
@@ -110,8 +218,5 @@ def _schedule_sweep(milliseconds: int) -> None:
     queue.enqueue(sweep_all, delay=max(milliseconds / 1000, 1))
 
 
-def _sweep(workspaces: Iterable[Workspace], users: Iterable[User], *, by_hand: bool) -> None:
-    try:
-        sweep.run(workspaces, users, by_hand=by_hand)
-    except sweep.Busy:
-        raise Wait(phrase("Another sweep is under way."), timezone.now() + _BUSY_PAUSE) from None
+def _skipped(job: Job, settings: MemorySettings) -> str:
+    return asking.why_skipped(settings, by_hand=job.payload["by_hand"])

@@ -50,9 +50,6 @@ class LogCursor(models.Model):
     prefix_hash = models.CharField(max_length=64, blank=True)
     added = models.PositiveIntegerField(default=0)  # entries, by the last chunk
     done_at = models.DateTimeField(null=True)
-    tried_at = models.DateTimeField(null=True)
-    attempts = models.PositiveIntegerField(default=0)
-    retry_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "day"], name="one_cursor_per_log")]

@@ -5,12 +5,13 @@ from datetime import date
 
 from memoryhub.config import store
 from memoryhub.errors import Refusal
+from memoryhub.jobs.models import Job
 from memoryhub.memory.entries import documents
 from memoryhub.memory.folder import ARCHIVE, COLD, MEMORY, PINNED
-from memoryhub.memory.formats import cold, entries, lifecycle, logs
+from memoryhub.memory.formats import cold, entries, lifecycle, logs, markers
 from memoryhub.memory.formats.entries import Entry, State
 from memoryhub.memory.models import LogCursor
-from memoryhub.memory.pipelines import cleanup, cold_storage, cursors, sweep
+from memoryhub.memory.pipelines import asking, cleanup, cold_storage, cursors
 from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of, phrase
@@ -28,7 +29,8 @@ class Status:
     digests: int
     summaries: int
     pins: int
-    pending: list[cursors.Pending]
+    pending: dict[date, Job | None]  # the logs to distil, with their job once a sweep has come by
+    failed: list[Job]
     last_distilled: LogCursor | None
     skipped: str  # why distillation does not run
     trashed: int
@@ -54,10 +56,12 @@ def of(workspace: Workspace) -> Status:
     ]
     if len(reader.pins()) > settings.pinned_max_chars:
         problems.append(phrase("The pins are longer than their budget, so the last ones are not injected."))
-    pending: list[cursors.Pending] = []
-    heat = []
+    jobs = Job.objects.filter(workspace=workspace, kind__startswith="memory.")
+    pending, heat = {}, []
     try:
-        pending, unreadable = cursors.pending(workspace, settings)
+        ready, unreadable = cursors.pending(workspace, settings)
+        by_day = {job.payload.get("day"): job for job in jobs}
+        pending = {day: by_day.get(str(day)) for day in ready}
         problems += unreadable
         heat = sorted(cold_storage.heat(folder).values(), key=lambda seen: -seen["count"])
     except Refusal as refusal:
@@ -65,7 +69,7 @@ def of(workspace: Workspace) -> Status:
     return Status(
         settings=settings,
         today=reader.today,
-        chars=len(memory),
+        chars=markers.size(memory),
         entries=len(document.current),
         expired=cleanup.expired(list(document.current), reader.today),
         cold=len(cold.parse(reader.text(COLD))),
@@ -73,8 +77,9 @@ def of(workspace: Workspace) -> Status:
         summaries=logs.count_summaries(log),
         pins=sum(bool(line.strip()) for line in pins.split("\n")),
         pending=pending,
+        failed=[job for job in jobs if job.failed],
         last_distilled=LogCursor.objects.filter(workspace=workspace, done_at__isnull=False).order_by("done_at").last(),
-        skipped=sweep.why_skipped(settings),
+        skipped=asking.why_skipped(settings),
         trashed=len(documents.trashed(folder)),
         archived=len(documents.listing(folder, ARCHIVE)),
         heat=heat,

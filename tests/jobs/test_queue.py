@@ -82,6 +82,22 @@ def test_a_model_job_stops_until_it_is_retried(api, site, declare, clock):
     assert runner.run_due() == 1
 
 
+def test_a_change_of_settings_gives_a_stopped_job_one_more_try_which_a_wait_does_not_use_up(api, declare, clock):
+    outcomes = [RuntimeError("boom"), Wait("Not yet."), None]
+
+    def run(job):
+        if error := outcomes.pop(0):
+            raise error
+
+    queue.enqueue(declare(run, lane=Lane.MODEL, max_attempts=1))
+    runner.run_due()
+    api.configure("memory", {"autoDigest": False})
+    runner.run_due()
+    clock.shift(timedelta(days=3))
+    runner.run_due()
+    assert (outcomes, summary(api)) == ([], IDLE)
+
+
 def test_retry_after_is_honoured_and_the_error_is_redacted(api, declare, clock):
     secret = "sk-" + "a1B2" * 10
 

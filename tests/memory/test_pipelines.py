@@ -4,8 +4,13 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.utils import timezone
 
+from memoryhub.jobs import leases, queue, runner
+from memoryhub.jobs.kinds import Lane, Wait
+from memoryhub.jobs.models import Job
 from memoryhub.journal.models import Turn
+from memoryhub.llm import calls
 from memoryhub.memory import jobs
 from memoryhub.memory.formats import entries
 from memoryhub.memory.models import LogCursor
@@ -147,7 +152,7 @@ def test_without_a_route_the_sweep_says_so(shop):
     assert shop.status()["distill"]["dates"] == ["2026-03-02"]
 
 
-def test_a_failure_keeps_the_cursor_and_backs_off_up_to_a_day(shop, scripted, clock):
+def test_a_failure_keeps_the_cursor_holds_up_no_other_log_and_ends_in_one_try_a_day(shop, scripted, clock):
     shop.write("2026-03-02.md", LOG)
     scripted.default = "Sorry, I would rather chat."
     hours = []
@@ -155,11 +160,125 @@ def test_a_failure_keeps_the_cursor_and_backs_off_up_to_a_day(shop, scripted, cl
         before = len(scripted.requests)
         sweep(shop, clock, 2 * HOUR)
         hours += [hour] * (len(scripted.requests) - before)
-    assert hours == [0, 2, 6, 14, 30, 54, 78]
+    assert hours == [0, 2, 4, 6, 8, 10, 12, 14, 40, 66]
     assert not shop.status()["diagnostics"]["events"][0]["ok"]
-    scripted.say(NGINX)
+    shop.write("2026-03-03.md", "other notes\n")
+    scripted.say("NOTHING", NGINX)
+    sweep(shop, clock)
+    assert shop.status()["distill"]["dates"] == ["2026-03-02"]
     assert shop.sweep_by_hand()["results"][0]["added"] == 1
-    assert shop.status()["distill"]["pendingDates"] == 0
+    assert (shop.status()["distill"]["pendingDates"], shop.api.items("jobs")) == (0, [])
+
+
+@pytest.mark.parametrize("sweeps", [0, 1, 10], ids=["by hand", "hourly", "given up"])
+def test_each_failed_pipeline_is_in_jobs_and_runs_as_soon_as_the_key_is_mended(shop, scripted, clock, site, sweeps):
+    shop.set(memoryCharThreshold=600)
+    shop.write("2026-03-02.md", LOG)
+    shop.write("MEMORY.md", many_entries(4))
+    shop.tool("memory_save", kind="profile", text="Answers in Welsh")
+    scripted.default = Reply(status=401, error="wrong key")
+    for _ in range(sweeps):
+        sweep(shop, clock)
+    if not sweeps:
+        assert len(shop.sweep_by_hand()["results"][0]["errors"]) == 2
+    failed = shop.api.items("jobs", state="failed")
+    assert {job["kind"] for job in failed} == {"memory.distil", "memory.profile", "memory.compact"}
+    assert all("wrong key" in job["reason"] for job in failed)
+    assert shop.status()["distillSchedule"]["retries"]["2026-03-02"]["attempts"] == min(sweeps or 1, 8)
+    for page in ("/jobs/", "/memory/?workspace=shop-api", "/memory/automation/?workspace=shop-api"):
+        assert "Log of 2026-03-02" in site.get(page).text
+
+    scripted.say("# Me\n## Style\nWelsh.", NGINX, many_entries(4).replace(" Really, truly.", "") + NGINX)
+    ok(shop.api.put("providers/scripted", {"protocol": "openai", "base_url": scripted.url, "api_key": "mended"}))
+    shop.run_jobs()
+    assert ("Reload nginx" in shop.read(), len(shop.proposals()), shop.api.items("jobs")) == (True, 1, [])
+    assert "Welsh" in ok(shop.api.get("memory/profile"))["content"]
+    assert "wrong key" not in site.get("/memory/?workspace=shop-api").text.partition("Activity")[0]
+
+
+def test_a_providers_request_to_pause_is_heeded(shop, scripted, clock):
+    shop.write("2026-03-02.md", LOG)
+    scripted.default = Reply(status=429, headers={"Retry-After": "7200"})
+    sweep(shop, clock)
+    asked = len(scripted.requests)
+    sweep(shop, clock)
+    assert len(scripted.requests) == asked
+
+
+def test_a_log_that_cannot_be_read_is_a_failed_job_until_it_is_mended(shop, scripted, clock):
+    shop.write("2026-03-02.md", LOG)
+    (shop.folder / "2026-03-01.md").write_bytes("证书过期".encode("gbk"))
+    sweep(shop, clock)
+    [failed] = shop.api.items("jobs")
+    assert ("2026-03-01.md" in failed["reason"], len(scripted.requests)) == (True, 1)
+    shop.write("2026-03-01.md", "证书过期")
+    sweep(shop, clock)
+    assert (shop.api.items("jobs"), len(scripted.requests)) == ([], 2)
+
+
+def test_a_job_can_wait_for_days_at_any_call_and_then_asks_the_same_again(shop, scripted, clock, monkeypatch):
+    waited, ask = [], calls.ask
+
+    def ask_after_a_wait(route, **question):
+        if question["prompt"] not in waited:
+            waited.append(question["prompt"])
+            raise Wait("No agent has answered yet.", timezone.now() + timedelta(days=2))
+        return ask(route, **question)
+
+    def reply(request):
+        if "Candidates:" in request.prompt:
+            return "# Me\n## Style\nWelsh."
+        if "earlier attempt" in request.prompt:
+            return many_entries(4).replace(" Really, truly.", "")
+        return "NOTHING"
+
+    monkeypatch.setattr(calls, "ask", ask_after_a_wait)
+    scripted.default = reply
+    shop.set(memoryCharThreshold=600, distillMaxInputChars=50)
+    shop.write("2026-03-02.md", "a" * 40 + "\n" + "b" * 20 + "\n")
+    shop.write("MEMORY.md", many_entries(4))
+    shop.tool("memory_save", kind="profile", text="Answers in Welsh")
+    sweep(shop, clock)
+    assert [job["reason"] for job in shop.api.items("jobs", state="waiting")] == ["No agent has answered yet."] * 3
+    shop.write("2026-03-02.md", shop.read("2026-03-02.md") + "later\n")
+    shop.tool("memory_save", kind="profile", text="Uses Vim")
+    for _ in range(2):
+        sweep(shop, clock, timedelta(days=2))
+    asked = [request.prompt for request in scripted.requests]
+    assert set(waited[:3]) <= set(asked) and len(asked) == len(set(asked))
+    assert len(shop.proposals()) == 1
+    assert all(event["stage"] == "compact" for event in shop.status()["diagnostics"]["events"] if not event["ok"])
+
+
+def test_a_workspaces_logs_are_distilled_one_at_a_time_and_none_twice(shop, scripted, clock):
+    shop.write("2026-03-02.md", LOG)
+    shop.write("2026-03-03.md", "other notes\n")
+    queue.enqueue_all(jobs.swept([shop.workspace], [], by_hand=False))
+    earlier = leases.claim(Lane.MODEL)
+    assert shop.sweep_by_hand()["skipped"] == "busy"
+    shop.run_jobs()
+    assert scripted.requests == []
+    runner.run(earlier)
+    clock.shift(2)
+    shop.run_jobs()
+    assert ["other notes" in request.prompt for request in scripted.requests] == [False, True]
+
+
+@pytest.mark.parametrize("kind", ["sweep", "sweep-now", "compact"])
+def test_jobs_that_the_first_release_queued_still_run(shop, scripted, kind):
+    shop.write("2026-03-02.md", LOG)
+    shop.write("MEMORY.md", many_entries(4))
+    scripted.say(many_entries(4).replace(" Really, truly.", "") if kind == "compact" else NGINX)
+    own = shop.workspace.pk
+    row = {
+        "sweep": {"periodic": True},
+        "sweep-now": {"key": f"1:{own}", "payload": {"user": shop.api.user.pk, "workspaces": [own]}},
+        "compact": {"key": own, "workspace_id": own},
+    }
+    Job.objects.create(kind=f"memory.{kind}", lane="model", run_at=timezone.now(), **row[kind])
+    shop.run_jobs()
+    assert len(shop.proposals()) == 1 if kind == "compact" else "Reload nginx" in shop.read()
+    assert shop.api.items("jobs") == []
 
 
 def test_the_sweep_is_fair_across_workspaces_and_days(shop, scripted, clock):
@@ -253,6 +372,44 @@ def test_cold_entries_leave_recall_but_not_search_and_can_come_back(shop, script
     shop.sweep_by_hand()
     assert "tool0" in shop.context("topic0")["recall"]
     assert "tool0" not in shop.read("MEMORY-archive.md")
+
+
+def test_markers_count_towards_no_size(shop, scripted, clock):
+    def sizes():
+        return shop.status()["memory"]["chars"], ok(shop.post("gc", dry_run=True))["memCheck"]["size"]
+
+    size = len(many_entries(30))
+    shop.set(memoryCharThreshold=size)
+    shop.write("MEMORY.md", many_entries(30))
+    ok(shop.post("memories", action="migrate", revision=ok(shop.get("memories"))["revision"]))
+    sweep(shop, clock)
+    assert (sizes(), shop.status()["cold"]["count"], scripted.requests) == ((size, size), 0, [])
+    shop.set(memoryCharThreshold=size - 1)
+    sweep(shop, clock)
+    assert [entry["chars"] for entry in ok(shop.get("cold"))["entries"]] == [len(many_entries(1)) - 6] * 7
+
+
+@pytest.mark.parametrize("path", ["route", "page", "tool", "distillation"])
+def test_a_correction_keeps_the_tags_and_importance(shop, scripted, site, path):
+    title, new = "Session store", "Sessions are kept on port 6380."
+    shop.write("MEMORY.md", f"<!-- tags: valkey,ci/cd / importance: high -->\n## {title}\n{new.replace('80', '79')}\n")
+    form = {"action": "correct", "reason": "Moved", "title": title, "body": new}
+    key, form["revision"] = entries.parse(shop.read()).entries[0].key, ok(shop.get("memories"))["revision"]
+    if path == "route":
+        ok(shop.post("memories", id=key, **form))
+    elif path == "page":
+        site.post("/memory/entries/act?workspace=shop-api", {"key": key, **form})
+    else:
+        if path == "tool":
+            shop.tool("memory_save", title=title, text=new)
+        else:
+            shop.write("2026-03-02.md", LOG)
+            scripted.say(f"<!-- tags: ports / importance: medium -->\n## {title}\n{new}")
+            shop.sweep_by_hand()
+        ok(shop.api.post(f"proposals/{shop.proposals()[0]['id']}/approve"))
+    [entry] = entries.parse(shop.read()).current
+    assert (entry.metadata.tags[:2], entry.metadata.importance) == (("valkey", "ci/cd"), "high")
+    assert "6380" in shop.context("restart valkey")["recall"]
 
 
 def test_without_a_model_nothing_is_moved_until_someone_asks(shop, clock):

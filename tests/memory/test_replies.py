@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from memoryhub.errors import Refusal
-from memoryhub.memory.formats import entries, lifecycle
+from memoryhub.memory.formats import entries, lifecycle, markers
 from memoryhub.memory.formats.entries import fingerprint
 from memoryhub.memory.pipelines import chunks, condensing, replies
 
@@ -72,6 +72,15 @@ def test_a_compaction_gets_back_the_ids_and_history_that_the_model_never_saw(wor
     result = condensing.check(wordy, shown.replace(" As was said before.", ""), 1000)
     assert result.problems == []
     assert [e.marker for e in entries.parse(result.text).entries] == [e.marker for e in entries.parse(wordy).entries]
+
+
+def test_markers_and_receipts_leave_a_files_size_as_it_was(wordy):
+    plain = "\n".join(line for line in wordy.split("\n") if "wb-memory" not in line)
+    receipt = chunks.next_chunk("notes", 0, max_chars=9).receipt(DAY)
+    assert markers.size(entries.append(wordy, receipt + "\n")) == len(plain)
+    assert condensing.without_ids(condensing.for_model(wordy)) == plain.partition("\n## Old")[0]
+    reply = condensing.for_model(wordy).replace(" As was said before.", "", 1)
+    assert condensing.check(wordy, reply, len(plain)).problems == []
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -148,7 +148,7 @@ def undo(proposal: Proposal, user: User) -> None:
 def _corrected(old: Entry, new: Draft, likeness: Likeness) -> Draft | None:
     """In an entry that lists many facts, only the one that is in question gives way."""
     if likeness.passage is None:
-        return new
+        return replace(new, metadata=new.metadata.correcting(old.metadata))
     start, end = likeness.passage.span
     if old.body.startswith("|", start):  # prose cannot stand in for a table's row
         return None

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
-from memoryhub.memory.formats import entries
+from memoryhub.memory.formats import entries, markers
 from memoryhub.memory.formats.entries import Document, Entry, fingerprint
 from memoryhub.memory.formats.lines import Kind, classify
-from memoryhub.memory.formats.markers import IMPORTANCE
 
 HEADING = "# 冷存记忆\n"
 KEEP_ENTRIES = 5
@@ -69,10 +68,10 @@ def remove(text: str, record: Record) -> str:
 
 def coldest(document: Document, threshold: int, exposures: Mapping[str, int], retained: Collection[str]) -> list[Entry]:
     """What to move for the file to shrink to its target: the least important, oldest and least seen first."""
-    size, remaining = len("\n".join(document.lines)), len(document.current)
+    size, remaining = markers.size("\n".join(document.lines)), len(document.current)
 
     def warmth(entry: Entry) -> tuple[int, date, int]:
-        importance = IMPORTANCE.index(entry.metadata.importance or "medium")
+        importance = markers.IMPORTANCE.index(entry.metadata.importance or "medium")
         seen = exposures.get(entries.title_key(entry.title), 0)
         return importance, entry.metadata.day or date.max, seen  # one without a date was written by hand
 
@@ -82,7 +81,7 @@ def coldest(document: Document, threshold: int, exposures: Mapping[str, int], re
             break
         if key_of(document.source(entry)) not in retained:
             moved.append(entry)
-            size -= len(document.source(entry))
+            size -= markers.size(document.source(entry))
             remaining -= 1
     return moved
 

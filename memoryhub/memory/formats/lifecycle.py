@@ -1,6 +1,6 @@
 """Giving ids, correcting, retracting and restoring. Each action changes marker lines and appends; no text is lost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -75,6 +75,7 @@ def add(text: str, new: Draft, reason: str, now: datetime) -> Change:
 
 
 def correct(text: str, key: str, new: Draft, reason: str, now: datetime) -> Change:
+    """The new text keeps the entry's tags and importance, unless it names its own."""
     document, reason = entries.parse(text), _reason(reason)
     old, marker = _target(document, key, now)
     if not old.is_current:
@@ -85,7 +86,8 @@ def correct(text: str, key: str, new: Draft, reason: str, now: datetime) -> Chan
     corrected = markers.event("correct", reason, now, created.id)
     marks = {tail: _after(tail_marker, corrected, by=created.id)}
     marks[old] = _after(marker, corrected, state="superseded", by=created.id if old is tail else marker.by)
-    block = entries.render(new.title, new.body, new.metadata, created)
+    tags, importance = new.metadata.tags or old.metadata.tags, new.metadata.importance or old.metadata.importance
+    block = entries.render(new.title, new.body, replace(new.metadata, tags=tags, importance=importance), created)
     return Change(_appended(_with_markers(document, marks), block), len(marks) + 1, created.id)
 
 

@@ -3,7 +3,7 @@
 import base64
 import re
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from typing import Annotated, Literal
 
@@ -15,6 +15,7 @@ IMPORTANCE = ("low", "medium", "high")
 
 MARKER_START = re.compile(r"<!--\s*wb-memory\b", re.IGNORECASE)
 _MARKER = re.compile(r"<!--\s*wb-memory:\s*([\w-]+)=*\s*-->", re.IGNORECASE)
+_BOOKKEEPING = re.compile(r"(?:^|\n)[ \t]*<!--[ \t]*wb-memory\b.*|\n{0,2}<!-- wb-distill-batch:.*", re.IGNORECASE)
 _KEY = r"(tags|date|importance|expiry)\s*[:：]"
 _METADATA_START = re.compile(rf"<!--\s*{_KEY}", re.IGNORECASE)
 _FIELD = re.compile(rf"\b{_KEY}", re.IGNORECASE)
@@ -65,6 +66,11 @@ def read_marker(line: str) -> Marker | None:
         return None
 
 
+def size(text: str) -> int:
+    """The characters that count towards a size or a budget: all but id markers and distillation's receipts."""
+    return len(_BOOKKEEPING.sub("", text))
+
+
 def new_marker(first: Event, predecessor: str | None = None) -> Marker:
     fields = {"v": 1, "id": f"mem_{uuid.uuid4().hex}", "state": "current", "from": predecessor, "events": [first]}
     return Marker.model_validate(fields)
@@ -87,10 +93,15 @@ class Metadata:
 
     def line(self) -> str:
         """The comment that says this, or nothing if there is nothing to say."""
-        tags = filter(None, (" ".join(re.sub(r"[^\w.+# -]|--+", " ", tag).split()) for tag in self.tags))
+        tags = filter(None, (" ".join(re.sub(r"[^\w.+#/@ -]|--+", " ", tag).split()) for tag in self.tags))
         fields = {"tags": ",".join(tags), "date": self.day, "importance": self.importance, "expiry": self.expiry}
         said = " / ".join(f"{key}: {value}" for key, value in fields.items() if value)
         return f"<!-- {said} -->" if said else ""
+
+    def correcting(self, old: "Metadata") -> "Metadata":
+        """Prompts find an entry by its tags and importance, so a correction keeps them."""
+        tags = tuple(dict.fromkeys(old.tags + self.tags))
+        return replace(self, tags=tags, importance=old.importance or self.importance)
 
 
 def is_metadata(line: str) -> bool:

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from memoryhub.jobs.kinds import Wait
 from memoryhub.llm import calls
 from memoryhub.llm.calls import Route
+from memoryhub.llm.models import Provider
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 from memoryhub.workspaces.models import Workspace
@@ -24,12 +26,21 @@ def compact_route(settings: MemorySettings) -> Route | None:
     return calls.find_route(provider, settings.compact_model)
 
 
+def why_skipped(settings: MemorySettings, *, by_hand: bool = False) -> str:
+    """Why distillation does not run, in wb-memory's words. Someone who asks for it overrides autoDistill."""
+    if not settings.enabled or not (settings.auto_distill or by_hand):
+        return "disabled"
+    if (route := distil_route(settings)) is None:
+        return "no-model"
+    return "" if Provider.objects.filter(name=route.provider).exists() else "provider-not-ready"
+
+
 def no_route() -> str:
     return phrase("No model is chosen for memory. Choose one under Automation.")
 
 
 def ask(
-    route: Route,
+    route: Route | None,
     settings: MemorySettings,
     workspace: Workspace | None,
     purpose: str,
@@ -39,6 +50,8 @@ def ask(
     *,
     whole_file: bool = False,
 ) -> T:
+    if route is None:
+        raise Wait(no_route())
     return calls.ask(
         route,
         plugin=settings.name,

@@ -10,7 +10,7 @@ from memoryhub.files import storage
 from memoryhub.memory.entries import documents
 from memoryhub.memory.folder import ARCHIVE, MEMORY, Folder, change_file, epoch_ms, held, with_line
 from memoryhub.memory.formats.entries import Entry, fingerprint
-from memoryhub.memory.formats.markers import find_date
+from memoryhub.memory.formats.markers import find_date, size
 from memoryhub.memory.pipelines import activity
 from memoryhub.memory.recall import overlap
 from memoryhub.memory.recall.reading import Reader
@@ -40,7 +40,7 @@ class Plan:
 
 def plan(workspace: Workspace, settings: MemorySettings) -> Plan:
     reader = Reader(workspace, settings)
-    folder, size = reader.folder, len(reader.text(MEMORY))
+    folder, chars = reader.folder, size(reader.text(MEMORY))
     current = [entry for entry in reader.memory().entries if entry.is_current]
 
     def outlived(day: date | None, retention: int) -> bool:
@@ -53,8 +53,8 @@ def plan(workspace: Workspace, settings: MemorySettings) -> Plan:
         archives=[name for name in archived if outlived(find_date(name), settings.archive_retention_days)],
         trash=[stamp for stamp in documents.stamps(folder) if stamp < oldest_trash],
         doomed=[file.base_name for at, file in documents.trashed(folder) if at.timestamp() * 1000 < oldest_trash],
-        size=size,
-        over=size > settings.memory_char_threshold,
+        size=chars,
+        over=chars > settings.memory_char_threshold,
         duplicates=overlap.similar_pairs(current, settings.dup_threshold),
         expired=expired(current, reader.today),
     )

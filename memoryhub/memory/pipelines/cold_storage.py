@@ -11,7 +11,7 @@ from memoryhub.files import storage
 from memoryhub.memory.entries.editing import require_revision
 from memoryhub.memory.folder import COLD, HEAT, MEMORY, RETAINED, Folder, held
 from memoryhub.memory.formats import cold, entries
-from memoryhub.memory.formats.markers import iso
+from memoryhub.memory.formats.markers import iso, size
 from memoryhub.memory.models import Receipt
 from memoryhub.memory.pipelines import activity
 from memoryhub.memory.schema import MemorySettings
@@ -25,7 +25,7 @@ def sink(workspace: Workspace, settings: MemorySettings) -> int:
     """Returns how many entries moved."""
     folder, today = Folder(workspace), settings.day_of(timezone.now())
     with held(folder.path(MEMORY)) as file:
-        if len(file.text) <= settings.memory_char_threshold:
+        if size(file.text) <= settings.memory_char_threshold:
             return 0
         document = entries.parse(file.text)
         exposures = {key: seen["count"] for key, seen in heat(folder).items()}

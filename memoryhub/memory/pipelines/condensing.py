@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from memoryhub.memory.formats import entries
 from memoryhub.memory.formats.entries import Document
+from memoryhub.memory.formats.markers import size
 from memoryhub.memory.pipelines import chunks
 from memoryhub.memory.pipelines.replies import unwrap
 from memoryhub.phrases import phrase
@@ -43,6 +44,11 @@ def for_model(text: str) -> str:
     return "\n".join(line for line in lines if line is not None and not chunks.RECEIPT.match(line))
 
 
+def without_ids(shown: str) -> str:
+    """What counts towards the size of that."""
+    return re.sub(rf"\n{_STAND_IN.pattern}", "", shown, flags=re.MULTILINE)
+
+
 def check(old: str, reply: str, threshold: int) -> Condensed:
     before, reply = entries.parse(old), unwrap(reply)
     marked = {str(number): entry.marker for number, entry in enumerate(before.entries) if entry.is_current}
@@ -60,8 +66,8 @@ def check(old: str, reply: str, threshold: int) -> Condensed:
         problems.append(phrase("More than half of the entries are gone."))
     if not keeps_history(old, text):
         problems.append(phrase("An entry's id is missing or doubled."))
-    if len(text) >= len(old) or len(text) > max(threshold, len(old) * (1 - _LEAST_SAVING)):
-        problems.append(phrase("It is not short enough: %(size)s characters.", size=len(text)))
+    if size(text) >= size(old) or size(text) > max(threshold, size(old) * (1 - _LEAST_SAVING)):
+        problems.append(phrase("It is not short enough: %(size)s characters.", size=size(text)))
     if len(lost) > len(_anchors(_said(before))) * (1 - _ANCHOR_SHARE):
         problems.append(lost_anchors(lost))
     return Condensed(text, problems)

@@ -8,7 +8,6 @@ from django.utils.translation import gettext_noop
 from memoryhub.config.redaction import redactor_for
 from memoryhub.errors import Conflict
 from memoryhub.files import storage
-from memoryhub.llm.calls import Route
 from memoryhub.memory.entries.editing import require_revision
 from memoryhub.memory.folder import (
     CANDIDATES,
@@ -48,15 +47,17 @@ def save(user: User, text: str, revision: str | None, name: str = PROFILE) -> No
         storage.write(file.path, redactor_for(None)(text.replace("\r\n", "\n")), expected=file.revision)
 
 
-def merge(user: User, settings: MemorySettings, route: Route) -> None:
-    """Only the candidates that the model saw are taken off the list, so none that arrives meanwhile is lost."""
-    waiting, old = candidates(user), storage.read(profile_path(user))
+def merge(user: User, settings: MemorySettings, count: int | None) -> None:
+    """Merge the first `count` candidates. Only those that the model saw leave the list, so a later one is not lost."""
+    waiting, old = candidates(user)[:count], storage.read(profile_path(user))
+    if not waiting:
+        return
     fitting = sum(size <= settings.distill_max_input_chars for size in accumulate(map(len, waiting)))
     taken = waiting[: max(fitting, 1)]
     front = match[0] if (match := FRONT_MATTER.match(old.text)) else ""
     body, listed = old.text.removeprefix(front), "\n".join(taken)
     merged = asking.ask(
-        route,
+        asking.distil_route(settings),
         settings,
         None,
         gettext_noop("Profile merge"),

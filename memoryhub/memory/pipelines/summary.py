@@ -18,7 +18,7 @@ from memoryhub.memory.formats.entries import fingerprint
 from memoryhub.memory.models import Trace
 from memoryhub.memory.pipelines import activity, asking, instructions, replies
 from memoryhub.memory.schema import MemorySettings
-from memoryhub.phrases import message_of, phrase
+from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import cut_middle
 from memoryhub.workspaces.models import Workspace
 
@@ -70,7 +70,6 @@ def summarise(session: Session, attempt: int) -> None:
             route, settings, workspace, purpose, instructions.SUMMARY, material, replies.read_summary
         )
     except ModelFailure as failure:
-        activity.note(workspace, _STAGE, message_of(failure), ok=False)
         backoff = settings.summary_retry_backoff_base_ms / 1000 * 2 ** (attempt - 1)
         failure.retry_after = max(failure.retry_after or 0, backoff)
         raise

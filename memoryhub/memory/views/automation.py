@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
@@ -9,15 +7,13 @@ from memoryhub.errors import Conflict
 from memoryhub.jobs import queue
 from memoryhub.llm.models import Provider
 from memoryhub.memory import jobs, status
+from memoryhub.memory.forms import AutomationForm, CleanupForm, ShrinkForm
 from memoryhub.memory.pipelines import activity, asking, cleanup, cold_storage
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.views.common import action, address, page, show
-from memoryhub.web.pages import done, posted
+from memoryhub.web.pages import done
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces.models import Role, Workspace
-
-_SWITCHES = ("enabled", "autoDigest", "sessionSummary", "autoDistill", "memorySearchTool", "gcEnabled")
-_ROUTES = ("distillProvider", "distillModel", "compactProvider", "compactModel")
 
 
 @page
@@ -29,8 +25,9 @@ def index(request: HttpRequest, workspace: Workspace) -> HttpResponse:
         "automation",
         workspace,
         status=now,
-        switches=[(key, options[key].about, values[key]) for key in _SWITCHES],
-        routes=[(key, options[key].about, values[key]) for key in _ROUTES if is_site_admin],
+        pending=list(now.pending.items())[:15],
+        switches=[(key, options[key].about, values[key]) for key in AutomationForm.SWITCHES],
+        routes=[(key, options[key].about, values[key]) for key in AutomationForm.ROUTES if is_site_admin],
         providers=Provider.objects.all() if is_site_admin else (),
         route=asking.distil_route(now.settings),
         compact_route=asking.compact_route(now.settings),
@@ -42,9 +39,8 @@ def index(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 @action(Role.ADMIN)
 def switch(request: HttpRequest, workspace: Workspace) -> HttpResponse:
     values = values_of(store.load(MemorySettings, workspace))
-    wanted: dict[str, Any] = {key: key in request.POST for key in _SWITCHES}
-    wanted |= {key: posted(request, key).strip() for key in _ROUTES if key in request.POST}
-    store.update(caller_of(request), MemorySettings, {k: v for k, v in wanted.items() if v != values[k]}, workspace)
+    changes = {key: new for key, new in AutomationForm.read(request).items() if new != values[key]}
+    store.update(caller_of(request), MemorySettings, changes, workspace)
     return done(request, address("automation", workspace), _("Saved. It applies from now on."))
 
 
@@ -56,8 +52,8 @@ def sweep_now(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 
 @action(Role.REVIEWER)
 def shrink(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    if "with_model" in request.POST:
-        queue.enqueue(jobs.compact, workspace.pk, workspace=workspace)
+    if ShrinkForm.read(request)["with_model"]:
+        queue.start_now(queue.new_job(jobs.compact, workspace.pk, workspace=workspace))
         return done(request, address("automation", workspace), _("Started. The proposal will appear in the inbox."))
     if not (count := cold_storage.sink(workspace, store.load(MemorySettings, workspace))):
         raise Conflict(_("No entry can be moved: five always stay, as do corrected and restored ones."))
@@ -68,5 +64,5 @@ def shrink(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 
 @action(Role.ADMIN)
 def clean_up(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    cleanup.run(workspace, store.load(MemorySettings, workspace), posted(request, "token"))
+    cleanup.run(workspace, store.load(MemorySettings, workspace), CleanupForm.read(request)["token"])
     return done(request, address("automation", workspace), _("Cleaned up."))

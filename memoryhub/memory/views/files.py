@@ -13,7 +13,7 @@ from memoryhub.memory.folder import ARCHIVE, CANDIDATES, COLD, MEMORY, PINNED, P
 from memoryhub.memory.formats import cold, entries, lines, logs
 from memoryhub.memory.formats.entries import State
 from memoryhub.memory.forms import BringBackForm, FileForm
-from memoryhub.memory.pipelines import activity, cold_storage, profile, sweep
+from memoryhub.memory.pipelines import activity, asking, cold_storage, profile
 from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.views import common
@@ -103,7 +103,7 @@ def own_profile(request: HttpRequest) -> HttpResponse:
         "profile": storage.read(profile_path(user)),
         "candidates": storage.read(profile_path(user, CANDIDATES)),
         "events": activity.of(user)[:5],
-        "skipped": sweep.why_skipped(store.load(MemorySettings)),
+        "skipped": asking.why_skipped(store.load(MemorySettings)),
     }
     return render(request, "memory/profile.html", context)
 

@@ -15,7 +15,6 @@ from memoryhub.journal.models import Session, Turn
 from memoryhub.memory import status
 from memoryhub.memory.folder import COLD
 from memoryhub.memory.models import Receipt, Trace
-from memoryhub.memory.pipelines import activity
 from memoryhub.memory.recall import searching
 from memoryhub.memory.templatetags.memory import entry_title
 from memoryhub.memory.views.common import address
@@ -82,10 +81,10 @@ def check() -> list[Finding]:
     findings = []
     for workspace in Workspace.objects.all():
         try:
-            problems = status.of(workspace).problems
+            now = status.of(workspace)
+            problems = now.problems + [job.reason for job in now.failed if job.reason not in now.problems]
         except Refusal as refusal:
             problems = [str(refusal)]
-        problems += [event.message for event in activity.failures(workspace)]
         findings += [Finding(False, f"{workspace.slug}: {problem}") for problem in problems]
     return findings or [Finding(True, phrase("The memory files can be read, and no pipeline is failing."))]
 

@@ -23,6 +23,5 @@ def index(request: HttpRequest, workspace: Workspace) -> HttpResponse:
         compacted=activity.of(workspace)
         .filter(stage__in=[activity.Stage.COLD, activity.Stage.COMPACT], ok=True)
         .first(),
-        failures=activity.failures(workspace),
         events=activity.of(workspace)[:6],
     )

@@ -16,7 +16,7 @@ from memoryhub.memory import naming
 from memoryhub.memory.folder import CANDIDATES, PLACE, PROFILE, Folder, change_file, profile_path, with_line
 from memoryhub.memory.formats.entries import fingerprint
 from memoryhub.memory.formats.logs import day_of
-from memoryhub.memory.pipelines import cursors, profile, sweep
+from memoryhub.memory.pipelines import asking, cursors, profile
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of, phrase
 from memoryhub.workspaces import resolve
@@ -147,7 +147,7 @@ def _adopt_settings(caller: Caller, config: dict[str, Any]) -> Iterator[str]:
             usable[key] = value
     settings = store.update(caller, MemorySettings, usable)
     yield phrase("Settings adopted: %(count)s.", count=len(usable))
-    if sweep.why_skipped(settings) == "provider-not-ready":
+    if asking.why_skipped(settings) == "provider-not-ready":
         yield phrase(
             "Add a provider named “%(name)s” under Models to resume distillation.", name=settings.distill_provider
         )

@@ -8,21 +8,23 @@ from memoryhub import __version__
 from memoryhub.config import store
 from memoryhub.config.schema import values_of
 from memoryhub.errors import Conflict, NotFound, Refusal, Unavailable
+from memoryhub.jobs import queue, runner
 from memoryhub.jobs.kinds import Wait
 from memoryhub.journal.models import Session
 from memoryhub.llm.models import Provider
 from memoryhub.memory import jobs, naming, status
 from memoryhub.memory.entries import editing
+from memoryhub.memory.entries.editing import Fate
 from memoryhub.memory.folder import MEMORY, Folder
 from memoryhub.memory.models import Activity, Receipt
 from memoryhub.memory.naming import name_of
-from memoryhub.memory.pipelines import activity, cleanup, compaction, sweep
+from memoryhub.memory.pipelines import activity, asking, cleanup
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.wb_compat.contents import Answer, without_text
 from memoryhub.memory.wb_compat.routing import Call
 from memoryhub.phrases import message_of, phrase
 from memoryhub.workspaces import access
-from memoryhub.workspaces.models import Role
+from memoryhub.workspaces.models import Role, Workspace
 
 _WRITABLE = {
     *("enabled", "autoDigest", "autoDistill", "gcEnabled", "sessionSummary", "memorySearchTool", "dayBoundaryHour"),
@@ -40,7 +42,8 @@ def read_status(call: Call) -> Answer:
     settings, done = now.settings, now.last_distilled
     receipt = Receipt.objects.filter(workspace=workspace, user=call.caller.user).order_by("pk").last()
     compacted = activity.last(workspace, activity.Stage.COMPACT)
-    retries = {str(p.day): {"attempts": p.cursor.attempts, "nextRetryAt": p.cursor.retry_at} for p in now.pending}
+    failed = {str(day): job for day, job in now.pending.items() if job and job.failed}
+    retries = {day: {"attempts": job.attempts, "nextRetryAt": job.next_try} for day, job in failed.items()}
     return about | {
         "resolvedWorkspace": name_of(workspace),
         "cwd": latest.cwd if latest and matched else workspace.cwd,
@@ -54,7 +57,7 @@ def read_status(call: Call) -> Answer:
             "lastAt": done and done.done_at,
             "lastAdded": done and done.added,
             "pendingDates": len(now.pending),
-            "dates": [work.day for work in now.pending],
+            "dates": list(now.pending),
             "skipped": now.skipped or None,
         },
         "compact": compacted and _event(compacted),
@@ -64,7 +67,7 @@ def read_status(call: Call) -> Answer:
         "heat": {"enabled": settings.memory_heat, "tracked": len(now.heat), "top": now.heat[:10]},
         "recall": receipt and {"at": receipt.created_at, "kind": "assembled", **without_text(receipt.report)},
         "diagnostics": {"problems": now.problems, "events": list(map(_event, activity.of(workspace)[:64]))},
-        "distillSchedule": {"retries": {day: retry for day, retry in retries.items() if retry["attempts"]}},
+        "distillSchedule": {"retries": retries},
     }
 
 
@@ -115,12 +118,25 @@ def distil(call: Call) -> Answer:
     if not call.flag("wait"):
         jobs.ask_for_sweep(call.caller.user, workspaces)
         return {"ok": True, "started": True}
-    try:
-        results = sweep.run(workspaces, [call.caller.user], by_hand=True)
-    except sweep.Busy:
-        return {"ok": True, "skipped": "busy"}
-    reasons = [r.skipped for r in results] or [sweep.why_skipped(store.load(MemorySettings), by_hand=True)]
-    return {"ok": True, "results": list(map(_swept, results))} | ({"skipped": reasons[0]} if all(reasons) else {})
+    results = {workspace: _nothing_swept(workspace) for workspace in workspaces}
+    for job in jobs.swept(workspaces, [call.caller.user], by_hand=True):
+        result = results[job.workspace] if job.workspace else {"errors": []}
+        try:
+            outcome = runner.run_now(job)
+        except runner.Busy:
+            if job.kind != jobs.tidy.name:  # that one takes a moment, and is no sign of another sweep
+                return {"ok": True, "skipped": "busy"}
+        except (Refusal, Wait) as error:
+            result["errors"].append(message_of(error))
+        else:
+            if job.kind == jobs.tidy.name:
+                result["archived"] = outcome
+            for day, fates in outcome if job.kind == jobs.distil_log.name else ():
+                result["dates"].append(day)
+                result["added"] += fates[Fate.SAVED]
+                result["proposed"] += fates[Fate.PROPOSED]
+    reasons = [r["skipped"] for r in results.values()] or [asking.why_skipped(store.load(MemorySettings), by_hand=True)]
+    return {"ok": True, "results": list(results.values())} | ({"skipped": reasons[0]} if all(reasons) else {})
 
 
 def compact(call: Call) -> Answer:
@@ -128,13 +144,15 @@ def compact(call: Call) -> Answer:
     if not call.flag("confirmed"):
         raise Refusal(phrase("This calls a model. Send confirmed: true."))
     editing.require_revision(Folder(workspace).read(MEMORY), call.text("expectedRevision", required=True))
+    if asking.compact_route(store.load(MemorySettings, workspace)) is None:
+        raise Unavailable(asking.no_route())
     try:
-        with sweep.alone():
-            return {"ok": True, "proposal": compaction.propose(workspace, store.load(MemorySettings, workspace)).pk}
-    except sweep.Busy:
-        raise Conflict(phrase("Another sweep is under way.")) from None
+        proposal = runner.run_now(queue.new_job(jobs.compact, workspace.pk, workspace=workspace))
     except Wait as wait:
         raise Unavailable(message_of(wait)) from None
+    if proposal is None:
+        raise Conflict(phrase("MEMORY.md has no entries to compact."))
+    return {"ok": True, "proposal": proposal.pk}
 
 
 def clean_up(call: Call) -> Answer:
@@ -176,7 +194,7 @@ def _event(event: Activity) -> dict[str, Any]:
     return {"stage": event.stage, "at": event.at, "ok": event.ok, "message": event.message}
 
 
-def _swept(result: sweep.Result) -> Answer:
-    counts = {"added": result.added, "proposed": result.proposed, "archived": result.archived}
-    about = {"workspace": name_of(result.workspace), "skipped": result.skipped or None}
-    return about | counts | {"dates": result.days, "errors": result.errors}
+def _nothing_swept(workspace: Workspace) -> Answer:
+    skipped = asking.why_skipped(store.load(MemorySettings, workspace), by_hand=True)
+    about = {"workspace": name_of(workspace), "skipped": skipped or None}
+    return about | {"added": 0, "proposed": 0, "archived": 0, "dates": [], "errors": []}

@@ -12,6 +12,7 @@ from memoryhub.memory.entries import documents, editing
 from memoryhub.memory.folder import ARCHIVE, COLD, MEMORY, Folder
 from memoryhub.memory.formats import cold, entries, lifecycle
 from memoryhub.memory.formats.entries import Entry, State
+from memoryhub.memory.formats.markers import size
 from memoryhub.memory.naming import name_of
 from memoryhub.memory.pipelines import cold_storage
 from memoryhub.memory.recall import context, evaluation, searching
@@ -94,7 +95,7 @@ def change_memories(call: Call) -> Answer:
 def list_cold(call: Call) -> Answer:
     file = Folder(call.workspace()).read(COLD)
     found = [
-        {"id": r.id, "title": r.entry.title, **_metadata(r.entry), "sunkDay": r.sunk_day, "chars": len(r.source)}
+        {"id": r.id, "title": r.entry.title, **_metadata(r.entry), "sunkDay": r.sunk_day, "chars": size(r.source)}
         for r in cold.parse(file.text)
     ]
     return {"revision": file.revision, "entries": found}
