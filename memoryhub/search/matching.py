@@ -14,8 +14,8 @@ from tantivy import FieldType, Occur, Query
 
 from memoryhub.search.periods import Period, asks_when, period_in
 from memoryhub.search.schema import NUMBERS, SCHEMA
-from memoryhub.search.synonyms import synonyms
 from memoryhub.text.analysis import fold, query_terms, word_terms
+from memoryhub.text.synonyms import NEAR_SYNONYMS
 
 _SHORT_QUERY_CHARS = 200  # a longer query has enough words of its own, and is cut down instead of widened
 # A long query keeps its rarest terms: the more documents have a term, the more it costs and the less it tells.
@@ -151,7 +151,7 @@ class Matcher:
             found |= {other: _COMPLETION for other, _count in longer if other.isalpha()}
             if len(self.question.weights) > 1:  # alone, "category" must not find every "cat"
                 found |= {term[:end]: _ABBREVIATION for end in range(3, min(len(term), 8))}
-        return found | dict.fromkeys(synonyms(term), _SYNONYM)
+        return found | dict.fromkeys(NEAR_SYNONYMS.get(term, ()), _SYNONYM)
 
 
 def _term(term: str, boost: float) -> Query:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from memoryhub.skills.rules.sentences import split_sentences
 from memoryhub.skills.statements import statements
 from memoryhub.text.analysis import fold, is_character, terms
+from memoryhub.text.sentences import split_sentences
 
 NEAR_COPY = 0.6  # Dice's coefficient of two bodies' terms
 _COMPARED_RULES = 50

@@ -73,6 +73,11 @@ def word_terms(word: str) -> tuple[str, ...]:
     return _remembered_word_terms(word) if len(word) <= _LONGEST_TERM else _word_terms(word)
 
 
+def term_of(word: str) -> str:
+    """The one term that stands for a whole word."""
+    return word if RUN.match(word) else (word_terms(word) or (word,))[-1]
+
+
 def _word_terms(word: str) -> tuple[str, ...]:
     word = _CONTRACTION.sub("", word) if word.lower() not in STOP_WORDS else ""
     if not word.isascii():

@@ -9,8 +9,10 @@ from itertools import pairwise
 from operator import add
 
 from memoryhub import limits
-from memoryhub.memory.recall.vocabulary import COMMON, FILLER, FILLER_CHARACTERS, ORDERS, SYNONYMS
-from memoryhub.text.analysis import RUN, WORD, fold, word_terms
+from memoryhub.text.analysis import RUN, WORD, fold, term_of, word_terms
+from memoryhub.text.analysis_words import COMMON_WORDS, FILLER, FILLER_CHARACTERS, ORDER_WORDS
+from memoryhub.text.sentences import split_sentences
+from memoryhub.text.synonyms import SYNONYMS
 
 IDENTIFIER, SPECIFIC, GENERAL, WEAK = 1.6, 1.0, 0.4, 0.2
 _JOINT = 0.6
@@ -18,7 +20,7 @@ _LONG_STEM, _LONG_CHINESE_WORD = 7, 3
 _HEADING_CHARS, _NAME_CHARACTERS = 160, 3
 _SYNONYM_MATCH = 0.85
 _PARTIAL_MATCH = 0.7
-_SENTENCE_END = re.compile(r"[\n。;]|[.!?](?:\s|(?=[^\x00-\x7f]))")
+_COMMON, _ORDERS = (frozenset(map(term_of, words.split())) for words in (COMMON_WORDS, ORDER_WORDS))
 _TOKEN = re.compile(f"{RUN.pattern}|{WORD.pattern}")
 _QUANTITY = re.compile("[一两二三四五六七八九十每][个天次年月周遍条张台种位十百千万]")
 _DECORATION = re.compile(r"^\W*(?:\d+[.)、]|[一二三四五六七八九十]+、)|[(（【][^(（【]*[)）】]\W*$")
@@ -42,7 +44,7 @@ class Word:
     @property
     def is_follow_up(self) -> bool:
         """As in "fix it" or "option 2", which are about the turn before."""
-        return self.term in ORDERS or (self.term.isdigit() and self.weight == WEAK)
+        return self.term in _ORDERS or (self.term.isdigit() and self.weight == WEAK)
 
     @cached_property
     def forms(self) -> dict[str, float]:
@@ -82,7 +84,8 @@ class Prompt:
 @lru_cache(maxsize=16)
 def read_prompt(text: str, names: frozenset[str]) -> Prompt:
     """`names` are the project's own words, which the Chinese dictionary may lack."""
-    sentences = _SENTENCE_END.split(unicodedata.normalize("NFKC", text[: limits.QUERY_CHARS]))
+    lines = re.split("[\n;]", unicodedata.normalize("NFKC", text[: limits.QUERY_CHARS]))
+    sentences = (sentence for line in lines for sentence in split_sentences(line))
     return Prompt(tuple(filter(None, (tuple({w.term: w for w in _words(s, names)}.values()) for s in sentences))))
 
 
@@ -116,7 +119,7 @@ def _spaced_words(token: str, terms: tuple[str, ...]) -> Iterator[Word]:
     elif _IDENTIFIER.search(token) and len(token) > 3:
         yield Word(whole, parts, IDENTIFIER, typed=token)
     else:
-        yield Word(whole, parts, GENERAL if whole in COMMON else SPECIFIC, typed=token)
+        yield Word(whole, parts, GENERAL if whole in _COMMON else SPECIFIC, typed=token)
 
 
 def _chinese_words(run: str, names: Set[str]) -> Iterator[Word]:
@@ -157,5 +160,5 @@ def _rejoined(pieces: list[str], names: Set[str]) -> Iterator[str]:
 
 
 def _chinese_word(word: str, parts: tuple[str, ...]) -> Word:
-    weight = WEAK if len(word) == 1 else GENERAL if word in COMMON or _QUANTITY.match(word) else SPECIFIC
+    weight = WEAK if len(word) == 1 else GENERAL if word in _COMMON or _QUANTITY.match(word) else SPECIFIC
     return Word(word, tuple(part for part in parts if part != word and part not in FILLER), weight)

@@ -8,8 +8,8 @@ from functools import cached_property
 from memoryhub.skills.bodies import content_terms, could_state, same_rule, words_of
 from memoryhub.skills.evidence.commands import commands_in
 from memoryhub.skills.rules.finder import find_rules
-from memoryhub.skills.rules.sentences import split_sentences
 from memoryhub.skills.transcript import Exchange
+from memoryhub.text.sentences import split_sentences
 
 _ENOUGH = 0.5  # the share of a rule's terms that a turn must hold
 _ADDRESS = re.compile(r"https?://[\w.:/?=&%#@+~-]*[\w/]")

@@ -7,8 +7,8 @@ from typing import TypeVar
 from memoryhub.skills.rules.chinese import CHINESE
 from memoryhub.skills.rules.cues import THRESHOLD, Cues
 from memoryhub.skills.rules.english import ENGLISH
-from memoryhub.skills.rules.sentences import hide_quoted, own_lines, split_sentences
 from memoryhub.text.analysis import fold
+from memoryhub.text.sentences import hide_quoted, own_lines, split_sentences
 
 RULE_CHARS = 600
 _LONG_MESSAGE_CHARS = 4000  # mostly pasted, so only outright rules count

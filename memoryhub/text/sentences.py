@@ -1,4 +1,4 @@
-"""Cutting a message into the sentences that its author wrote, leaving out what they pasted."""
+"""Cutting English and Chinese into sentences, and telling what a message's author wrote from what they pasted."""
 
 import re
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ _QUOTED = re.compile(
     r"`[^`]{1,300}`|\"[^\"]{1,300}\"|“[^“”]{1,300}”|「[^「」]{1,300}」|『[^『』]{1,300}』|‘[^‘’]{1,300}’(?!\w)"
     r"|(?<!\w)'[^']{1,300}'(?!\w)"
 )
-_SENTENCE_END = re.compile(r"[。！？]+|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<! )[.!?](?= |$)|[!?](?=[一-鿿])")
 _ITEM = re.compile(rf"(?:{BULLET.pattern})(?:\[[ x]\] )?")
+SENTENCE_END = re.compile(r"[。！？]+|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<! )[.!?](?=\s|$)|[!?](?=[一-鿿])")
 _PASTED = re.compile(
     r">|//|/\*|#|\$ |--|<[\w/!]|[{}|]|at \S+ ?\(|File \"|\[?\d{4}-\d\d-\d\d[ T]\d|\[?\d\d:\d\d:\d\d"
     r"|\[?(?:WARN(?:ING)?|ERROR|INFO|DEBUG|FATAL|TRACE|FAIL(?:ED)?)\b|[\w.]{0,80}(?:Error|Exception|Warning):"
@@ -44,7 +44,7 @@ def own_lines(message: str) -> Iterator[Line]:
 
 
 def split_sentences(line: str) -> list[str]:
-    ends = [match.end() for match in _SENTENCE_END.finditer(hide_quoted(line))]
+    ends = [match.end() for match in SENTENCE_END.finditer(hide_quoted(line))]
     pieces = (line[start:end].strip() for start, end in zip([0, *ends], [*ends, len(line)], strict=True))
     return [piece for piece in pieces if piece]
 
