@@ -8,12 +8,13 @@ from itertools import groupby, zip_longest
 
 from memoryhub.text import blocks
 from memoryhub.text.blocks import Block, Kind
+from memoryhub.text.sentences import SENTENCE_END
 
 Span = tuple[int, int]
 
 _LONG = 420  # characters; a longer block is split
 _LEAD_IN = 120
-_SENTENCE_END = re.compile(r"[。！？；]|[.!?;](?=\s)")
+_CLAUSE_END = re.compile(rf"{SENTENCE_END.pattern}|；|;(?=\s)")
 _LINE_END = re.compile("\n")
 _BARE_LINE = re.compile(r"^[^\s:：][^:：\n]{0,30}(?:: |：)", re.MULTILINE)
 _LABEL = re.compile(
@@ -138,7 +139,7 @@ class _Splitter:
         """Lines typed as `label: fact` are a list in all but syntax."""
         starts = sorted({span[0], *(match.start() for match in _BARE_LINE.finditer(self.body, *span))})
         for start, end in zip(starts, [*(start - 1 for start in starts[1:]), span[1]], strict=True):
-            yield from (Passage(piece, context, len(starts) > 1) for piece in self.pieces((start, end), _SENTENCE_END))
+            yield from (Passage(piece, context, len(starts) > 1) for piece in self.pieces((start, end), _CLAUSE_END))
 
     def pieces(self, span: Span, boundary: re.Pattern[str]) -> Iterator[Span]:
         start, end = span
