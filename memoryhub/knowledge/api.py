@@ -69,9 +69,9 @@ def document(request: HttpRequest, id: str, query: Query[Where]) -> dict[str, An
 
 @router.get("/knowledge/problems")
 def list_problems(request: HttpRequest, query: Query[Listing]) -> dict[str, Any]:
-    """Files that could not be read, each with the cause."""
+    """Files that could not be read, or are `indexed` despite an odd field, each with the cause."""
     rows = problems.visible(caller_of(request), _ids(request, query))
-    return query.page(rows, lambda problem: {"path": problem.path, "cause": problem.cause})
+    return query.page(rows, lambda problem: {"path": problem.path, "cause": problem.cause, "indexed": problem.indexed})
 
 
 @router.get("/knowledge/status")

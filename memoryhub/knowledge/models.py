@@ -80,13 +80,14 @@ class Embedding(models.Model):
 
 
 class Problem(models.Model):
-    """A file or folder that could not be taken in, and is left alone."""
+    """A file or folder that could not be taken in, or was but for an odd field. Either is left alone."""
 
     workspace = models.ForeignKey(Workspace, null=True, on_delete=models.CASCADE, related_name="+")
     root = models.TextField(blank=True)
     path = models.TextField(blank=True)
     stamp = models.BigIntegerField()
     stored_cause = models.JSONField()
+    indexed: bool  # set by `problems.every`
 
     class Meta:
         ordering = ["root", "path"]

@@ -72,12 +72,108 @@ def test_text_above_the_front_matter_joins_the_body():
         ("turn: 1", "turn: first", "whole number"),
         ("turn: 1", "kind: memo", "raw, note or distilled"),
         ("2026-08-18T10:00:00.000Z", "01/02/2026", "no clear date"),
-        (ORIGINAL, " \n", "empty"),
+        ("2026-08-18T10:00:00.000Z", "last week", "no clear date"),
+        ('"2026-08-18T10:00:00.000Z"', "2026-13-45", "created is not valid"),
+        ("turn: 1", "related: [[A]], [[B]]", "related is not valid"),
+        ("turn: 1", "author: @jo", "author is not valid"),
+        ("turn: 1", "标签：部署", "标签 is not valid"),
+        ("turn: 1", "supersedes: [a, b]", "supersedes must be one value"),
+        ('"D:/project"', '"D:/project', "cwd is not valid"),
+        ("]\n---\n", "]\n", "no closing"),
     ],
 )
-def test_a_broken_file_names_its_cause(old, new, cause):
+def test_an_odd_field_is_reported_and_costs_nothing_else(old, new, cause):
+    page = parse(ORIGINAL.replace(old, new))
+    assert cause in page.problems[0]
+    assert (page.id, page.cwd, page.tools) == ("abc12345-t1", "D:/project", ("bash",))
+    assert "A stale lockfile." in page.searchable()[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "field", "value"),
+    [
+        ("title: Heron: a study", "title", "Heron: a study"),
+        ("title: [WIP] Heron", "title", "[WIP] Heron"),
+        ("title: Fix #12", "title", "Fix #12"),
+        ("title: Heron # a comment", "title", "Heron"),
+        ("title: No", "title", "No"),
+        ("title：苍鹭", "title", "苍鹭"),
+        ("id: 007", "id", "007"),
+        ('cwd: "D:\\work\\shop"', "cwd", "D:\\work\\shop"),
+        ("tags: #ci #部署", "tags", ("ci", "部署")),
+        ("tags: [[A]], [[B]]", "tags", ("A", "B")),
+        ("tags:\n  - [[A]]\n  - b", "tags", ("A", "b")),
+        ("tags:\n\t- a\n\t- b", "tags", ("a", "b")),
+        ("supersedes: [[old]]", "supersedes", "old"),
+        ("kind: decision", "kind", Kind.NOTE),
+        ("created: 03/04/2026", "created", None),
+    ],
+)
+def test_a_value_is_taken_as_it_was_meant(line, field, value):
+    assert getattr(parse(f"---\n{line}\n---\nText."), field) == value
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "---\nHeron\n",
+        "---\n\n# Heron\n\n---\nx",
+        "---\nHeron.\n\n- a\n---\nx",
+        "---\nMind: Heron\n---\nx",
+        "---\n---\nHeron",
+    ],
+)
+def test_a_leading_rule_hides_no_text(text):
+    page = parse(text)
+    assert "Heron" in page.title + page.body and not page.problems
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(" \n", "empty"), ("---\nworkspace: [a, b]\n---\nx", "one value"), (f"---\nid: {'x' * 70_000}\n---\nx", "longer")],
+    ids=["empty", "whose", "long"],
+)
+def test_a_file_that_cannot_be_taken_names_its_cause(text, cause):
     with pytest.raises(Invalid, match=cause):
-        parse(ORIGINAL.replace(old, new))
+        parse(text)
+
+
+def test_no_front_matter_hides_the_body():
+    chance = random.Random(5)
+    pieces = [
+        "title: ",
+        "tags: ",
+        "created: ",
+        "turn: ",
+        "kind: ",
+        "x: ",
+        "\n",
+        "\n",
+        "\n",
+        "\t",
+        " ",
+        "[",
+        "]",
+        "{",
+        "}",
+        "'",
+        '"',
+        ": ",
+        "- ",
+        "#",
+        "*a",
+        "&a ",
+        "!",
+        "1",
+        "2026-",
+        "---",
+        "：",
+        "<<: ",
+        "=",
+    ]
+    for _ in range(1500):
+        page = parse("---\n" + "".join(chance.choices(pieces, k=10)) + "\n---\n\nThe needle.")
+        assert "The needle." in page.body
 
 
 def test_plain_markdown_is_a_note():

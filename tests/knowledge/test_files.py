@@ -73,12 +73,12 @@ def test_a_broken_file_is_listed_and_left_alone_until_it_is_mended(base, member,
     base.add("Why is it red?")
     (file,) = base.files()
     good = file.read_text("utf-8")
-    put(file, broken := good.replace("turn: 1", "turn: [1"))
+    put(file, broken := good + "<<<<<<< HEAD\nOurs.\n=======\nTheirs.\n>>>>>>> main\n")
     put(base.root / "gbk.md", "编码", "gbk")
     (base.root / "link.md").symlink_to(put(tmp_path / "outside.md", "# Private lockfile"))
     base.scan()
     causes = {item["path"].split("/")[0]: item["cause"] for item in base.api.items("knowledge/problems")}
-    assert "not valid YAML" in causes["s1"]
+    assert "merge conflict" in causes["s1"]
     assert "UTF-8" in causes["gbk.md"]
     assert "link" in causes["link.md"]
     assert len(member("vera", workspace, 1).items("knowledge/problems")) == 1
@@ -88,6 +88,23 @@ def test_a_broken_file_is_listed_and_left_alone_until_it_is_mended(base, member,
     base.scan()
     assert base.ids("lockfile") == ["s1-t1"]
     assert [item["path"] for item in base.api.items("knowledge/problems")] == ["link.md"]
+
+
+def test_a_note_with_an_odd_field_is_found_and_the_field_reported(base, site):
+    base.add("Why is it red?\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main")
+    odd = "---\ntitle: Heron: a study\nkind: decision\ncreated: 03/04/2026\nrelated: [[Egret]], [[B]]\n---\nWades."
+    note = put(base.root / "heron.md", odd)
+    call_command("reindex", stdout=(out := io.StringIO()))
+    base.scan()
+    assert "Documents indexed: 2. Files left alone: 0." in out.getvalue()
+    assert base.ids("wades") == base.ids("egret") == base.ids("study") == ["heron"]
+    (problem,) = base.api.items("knowledge/problems")
+    assert problem["indexed"] and all(key in problem["cause"] for key in ("title", "kind", "created", "related"))
+    assert "Search still finds its text." in site.get("/knowledge/").content.decode()
+    assert note.read_text("utf-8") == odd
+    put(note, "Wades.")
+    base.scan()
+    assert base.api.items("knowledge/problems") == []
 
 
 def test_reindex_rebuilds_from_the_files(base):

@@ -3,22 +3,20 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
-
-from dateutil import parser as date_parser
 
 from memoryhub.errors import Invalid
+from memoryhub.knowledge.catalogue.fields import Fields
 from memoryhub.phrases import phrase
-from memoryhub.text import front_matter
 from memoryhub.text.cleaning import one_line, storable
 from memoryhub.text.markdown import as_body, lines_outside_fences
 
 TITLE_CHARS = 80
 NAME_CHARS = 200
 MAX_LABELS = 50
+_PROBLEMS = 5
 _LISTED_CALLS = 50
 _ARGUMENT_CHARS = 300
 _HEADING = re.compile(r" {0,3}(#{1,2})\s+(\S.*)")
@@ -49,6 +47,7 @@ class Page:
     tags: tuple[str, ...] = ()
     supersedes: str = ""
     body: str = ""  # all below the title
+    problems: tuple[str, ...] = field(default=(), compare=False)  # fields that could not be taken as they are
 
     def searchable(self) -> tuple[str, str]:
         """The prose and the tool calls, without the headings that every document has."""
@@ -115,45 +114,36 @@ def render(page: Page) -> str:
 
 
 def parse(text: str) -> Page:
-    """Raises Invalid, naming the cause."""
-    found, body = _split(storable(text))
-    keys = {str(key).strip().lower(): value for key, value in found.items() if value is not None}
-    lines = body.split("\n")
+    """Raises Invalid only if there is nothing to index, or no telling whose it is."""
+    fields = Fields(storable(text))
+    lines = f"{as_body(fields.above)}\n\n{fields.body}".split("\n")
     headings = _headings(lines)
     title = ""
     if headings and headings[0][1] == 1:
         title = headings[0][2]
         del lines[headings[0][0]]
-    stated = _text(keys, "title")
+    stated = fields.text("title")
     body = "\n".join(lines).strip()
     if stated and title and one_line(stated) != one_line(title):  # one of the two was edited: both stay searchable
         body = f"{as_body(title)}\n\n{body}"
     if not body and not title and not stated:
         raise Invalid(phrase("The file is empty."))
     return Page(
-        id=one_line(_text(keys, "id"))[:NAME_CHARS],
+        id=one_line(fields.text("id"))[:NAME_CHARS],
         title=one_line(stated or title, NAME_CHARS),
-        kind=_kind(keys, {name.lower() for _index, _level, name in headings}),
-        session=_text(keys, "session"),
-        turn=_turn(keys),
-        created=_created(keys),
-        outcome=_text(keys, "outcome")[:NAME_CHARS],
-        cwd=_text(keys, "cwd"),
-        workspace=_text(keys, "workspace"),
-        tools=_list(keys, "tools"),
-        tags=_list(keys, "tags"),
-        supersedes=_text(keys, "supersedes")[:NAME_CHARS],
+        kind=_kind(fields, {name.lower() for _index, _level, name in headings}),
+        session=fields.text("session"),
+        turn=fields.number("turn"),
+        created=fields.moment("created"),
+        outcome=fields.text("outcome")[:NAME_CHARS],
+        cwd=fields.text("cwd"),
+        workspace=fields.text("workspace"),
+        tools=labels(fields.items("tools")),
+        tags=labels(fields.items("tags")),
+        supersedes=fields.text("supersedes")[:NAME_CHARS],
         body=body,
+        problems=tuple(fields.problems[:_PROBLEMS]),
     )
-
-
-def _split(text: str) -> tuple[dict[str, Any], str]:
-    """Front matter counts also where someone has typed a few lines above it."""
-    late = re.match(r"((?:(?!---)[^\n]*\n){1,10})(---[ \t]*\n(?i:id|title): .*)", text.lstrip(), re.DOTALL)
-    if late and "```" not in late[1]:
-        keys, body = front_matter.split(late[2])
-        return keys, f"{as_body(late[1])}\n\n{body}"
-    return front_matter.split(text)
 
 
 def _headings(lines: list[str]) -> list[tuple[int, int, str]]:
@@ -161,55 +151,12 @@ def _headings(lines: list[str]) -> list[tuple[int, int, str]]:
     return [(index, len(match[1]), match[2].strip()) for index, match in matches if match]
 
 
-def _text(keys: dict[str, Any], key: str) -> str:
-    value = keys.get(key, "")
-    if isinstance(value, list) and len(value) <= 1:
-        value = value[0] if value else ""
-    if isinstance(value, list | dict):
-        raise Invalid(phrase("%(key)s must be one value. Put it in double quotes.", key=key))
-    return storable(str(value)).strip()
-
-
-def _list(keys: dict[str, Any], key: str) -> tuple[str, ...]:
-    value = keys.get(key, [])
-    items = value if isinstance(value, list) else re.split("[,，、;]", _text(keys, key))
-    return labels(str(item) for item in items if item is not None)
-
-
-def _kind(keys: dict[str, Any], headings: set[str]) -> Kind:
-    stated = _text(keys, "kind").lower()
-    if not stated:
-        if headings & {"question", "answer"}:
-            return Kind.DISTILLED if "summary" in headings and "finding" in headings else Kind.RAW
-        return Kind.RAW if "turn" in keys and "finding" not in headings else Kind.NOTE
-    try:
+def _kind(fields: Fields, headings: set[str]) -> Kind:
+    stated = fields.text("kind").lower()
+    if stated in list(Kind):
         return Kind(stated)
-    except ValueError:
-        raise Invalid(phrase("kind is %(value)s, but must be raw, note or distilled.", value=stated[:40])) from None
-
-
-def _turn(keys: dict[str, Any]) -> int | None:
-    stated = _text(keys, "turn")
-    if stated and not re.fullmatch(r"\d{1,9}", stated):
-        raise Invalid(phrase("turn is %(value)s, but must be a whole number.", value=stated[:40]))
-    return int(stated) if stated else None
-
-
-def _created(keys: dict[str, Any]) -> datetime | None:
-    stated = keys.get("created")
-    text = stated.isoformat() if isinstance(stated, date) else _text(keys, "created")[:80]
-    if not text:
-        return None
-    text = re.sub("[年月]", "-", text).replace("日", " ")
-    try:
-        # A date is taken only if it reads the same whether the day or the month comes first, and lacks no part.
-        year_first = re.match(r"\d{4}", text) is not None
-        (moment,) = {
-            date_parser.parse(text, default=datetime(2000 + n, n, n), dayfirst=n == 2 and not year_first)
-            for n in (1, 2)
-        }
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise Invalid(
-            phrase("created is %(value)s, which is no clear date. Write it as 2026-08-18.", value=text)
-        ) from None
+    if stated:
+        fields.problems.append(phrase("kind is %(value)s, but must be raw, note or distilled.", value=stated[:40]))
+    if headings & {"question", "answer"}:
+        return Kind.DISTILLED if "summary" in headings and "finding" in headings else Kind.RAW
+    return Kind.RAW if fields.values.get("turn") is not None and "finding" not in headings else Kind.NOTE

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, reduce
 from itertools import islice
+from pathlib import Path
 from stat import S_ISREG
 
 from memoryhub.accounts.owner import owner
@@ -15,6 +16,7 @@ from memoryhub.config.redaction import Filter, redactor_for
 from memoryhub.database import write_transaction
 from memoryhub.errors import Invalid, Refusal
 from memoryhub.files import storage
+from memoryhub.files.conflicts import require_merged
 from memoryhub.journal.models import Session
 from memoryhub.knowledge.catalogue import documents, indexing, roots
 from memoryhub.knowledge.catalogue.documents import Page
@@ -22,6 +24,7 @@ from memoryhub.knowledge.catalogue.roots import Listed, Root, stamp_of
 from memoryhub.knowledge.models import Catalogue, Document, Problem
 from memoryhub.phrases import freeze, message_of, phrase
 from memoryhub.text.cleaning import storable
+from memoryhub.text.markdown import lines_outside_fences
 from memoryhub.workspaces import resolve
 from memoryhub.workspaces.models import Workspace
 
@@ -65,6 +68,10 @@ def redacted(page: Page, redact: Filter) -> Page:
     return replace(page, title=redact(page.title), body=redact(page.body), tags=tuple(map(redact, page.tags)))
 
 
+def _joined(first: str, second: str) -> str:
+    return phrase("%(first)s %(second)s", first=first, second=second)
+
+
 def _remove_rows(root: str, paths: Sequence[str]) -> None:
     for start in range(0, len(paths), _BATCH_FILES):
         indexing.remove(Document.objects.filter(root=root, path__in=paths[start : start + _BATCH_FILES]))
@@ -81,7 +88,8 @@ class _Scan:
     def run(self, skip: frozenset[str], everything: bool) -> None:
         known = dict(self.rows.values_list("path", "stamp").iterator())
         broken = dict(self.problems.values_list("path", "stamp"))
-        settled = dict(islice(broken.items(), _RETRIED_PROBLEMS, None))
+        refused = ((path, stamp) for path, stamp in broken.items() if path not in known)
+        settled = dict(islice(refused, _RETRIED_PROBLEMS, None))
         changed, unlisted = [], []
         for entry in self.root.walk(skip):
             broken.pop(storable(entry.path), None)
@@ -106,7 +114,7 @@ class _Scan:
         # What capture wrote during the walk has its row by now.
         known = {} if everything else dict(self.rows.filter(path__in=paths).values_list("path", "stamp"))
         read: dict[Workspace, list[Document]] = defaultdict(list)
-        problems = []
+        problems, remarks = [], []
         for path in paths:
             stamp = 0
             try:
@@ -119,8 +127,10 @@ class _Scan:
                     continue
                 if not S_ISREG(stat.st_mode):
                     raise Invalid(phrase("This is a link or a device, not a plain file."))
-                row = self._read(path, stamp, datetime.fromtimestamp(stat.st_mtime, UTC))
+                row, odd_fields = self._read(path, stamp, datetime.fromtimestamp(stat.st_mtime, UTC))
                 read[row.workspace].append(row)
+                if odd_fields:
+                    remarks.append(self._problem(path, stamp, reduce(_joined, odd_fields), row.workspace))
             except FileNotFoundError:
                 continue
             except (Refusal, OSError) as error:
@@ -129,21 +139,24 @@ class _Scan:
             indexing.put(workspace, rows)
         if read:
             self.problems.filter(path__in=[row.path for rows in read.values() for row in rows]).delete()
-        self._report(problems)
+        self._report(problems + remarks)
         _remove_rows(self.key, [problem.path for problem in problems])
 
-    def _read(self, path: str, stamp: int, modified: datetime) -> Document:
+    def _read(self, path: str, stamp: int, modified: datetime) -> tuple[Document, Sequence[str]]:
         if storable(path) != path:
             raise Invalid(phrase("The file's name is not UTF-8. Rename it."))
-        page = documents.parse(storage.read(self.root.file(path)).text)
+        text = storage.read(self.root.file(path)).text
+        # A conversation may quote a conflict, but capture then escapes or fences this line.
+        if any(line == "=======" for _index, line in lines_outside_fences(text.split("\n"))):
+            require_merged(Path(path), text)
+        page = documents.parse(text)
         workspace = self.named_workspace(page.workspace, page.cwd) or self._nearby_workspace(path)
         if workspace is None and len(only := Workspace.objects.all()[:2]) == 1:
             workspace = only[0]
         if workspace is None:
             raise Invalid(phrase('It names no project. Add cwd: "/the/project" to its front matter.'))
-        return indexing.row_for(
-            workspace, self.key, path, stamp, redacted(page, self.redactor_for(workspace)), modified
-        )
+        page = redacted(page, self.redactor_for(workspace))
+        return indexing.row_for(workspace, self.key, path, stamp, page, modified), page.problems
 
     def _named_workspace(self, slug: str, cwd: str) -> Workspace | None:
         """Two users' projects can have the same cwd, so the slug decides wherever it fits the cwd."""
@@ -168,8 +181,8 @@ class _Scan:
         assert entry.error
         return self._problem(entry.path, 0, phrase("Cannot list this folder: %(cause)s.", cause=entry.error.strerror))
 
-    def _problem(self, path: str, stamp: int, cause: str) -> Problem:
-        workspace = self._nearby_workspace(path)
+    def _problem(self, path: str, stamp: int, cause: str, workspace: Workspace | None = None) -> Problem:
+        workspace = workspace or self._nearby_workspace(path)
         clean = self.redactor_for(workspace)(cause)
         stored_cause = freeze(cause) if clean == cause else clean
         return Problem(workspace=workspace, root=self.key, path=path, stamp=stamp, stored_cause=stored_cause)

@@ -13,9 +13,10 @@ from memoryhub.config import store
 from memoryhub.jobs.models import Job
 from memoryhub.journal.models import Session, Turn
 from memoryhub.knowledge.capture.distilling import distil
+from memoryhub.knowledge.catalogue import problems
 from memoryhub.knowledge.catalogue.documents import Kind
 from memoryhub.knowledge.catalogue.roots import Root
-from memoryhub.knowledge.models import Capture, Catalogue, Document, Problem
+from memoryhub.knowledge.models import Capture, Catalogue, Document
 from memoryhub.knowledge.schema import KnowledgeSettings
 from memoryhub.knowledge.search import finding, semantic
 from memoryhub.knowledge.search.finding import Filters, Hit
@@ -90,7 +91,7 @@ def would_break(caller: Caller, workspace: Workspace | None, config: KnowledgeSe
 
 
 def check() -> list[Finding]:
-    if count := Problem.objects.count():
+    if count := problems.left_out():
         text = phrase("Knowledge files that cannot be read: %(count)s.", count=count)
         return [Finding(False, text, phrase("The Knowledge page and `memoryhub reindex` list them with the cause."))]
     return [Finding(True, phrase("Knowledge documents: %(count)s.", count=Document.objects.count()))]

@@ -3,7 +3,7 @@ from typing import Any
 from django.utils.translation import gettext_noop
 
 from memoryhub.commands import Command as BaseCommand
-from memoryhub.knowledge.catalogue import scanning
+from memoryhub.knowledge.catalogue import problems, scanning
 from memoryhub.knowledge.catalogue.roots import Root
 from memoryhub.knowledge.models import Document, Problem
 from memoryhub.phrases import phrase
@@ -16,5 +16,5 @@ class Command(BaseCommand):
         scanning.reindex()
         for problem in Problem.objects.all():
             self.stdout.write(f"{Root.by_key(problem.root).folder / problem.path}: {problem.cause}")
-        counts = {"documents": Document.objects.count(), "problems": Problem.objects.count()}
+        counts = {"documents": Document.objects.count(), "problems": problems.left_out()}
         self.stdout.write(phrase("Documents indexed: %(documents)s. Files left alone: %(problems)s.", **counts))
