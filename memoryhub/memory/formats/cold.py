@@ -9,7 +9,8 @@ from functools import lru_cache
 
 from memoryhub.memory.formats import entries, markers
 from memoryhub.memory.formats.entries import Document, Entry, fingerprint
-from memoryhub.memory.formats.lines import Kind, classify
+from memoryhub.memory.formats.lines import classify
+from memoryhub.text.blocks import Kind
 
 HEADING = "# 冷存记忆\n"
 KEEP_ENTRIES = 5

@@ -7,9 +7,10 @@ from typing import Any
 from memoryhub.errors import Conflict, NotFound, Refusal
 from memoryhub.memory.formats import entries, markers
 from memoryhub.memory.formats.entries import Document, Entry, State
-from memoryhub.memory.formats.lines import Kind, classify, heading
+from memoryhub.memory.formats.lines import classify, heading
 from memoryhub.memory.formats.markers import Event, Marker, Metadata
 from memoryhub.phrases import phrase
+from memoryhub.text.blocks import FENCE, Kind
 
 MAX_TITLE_CHARS = 160
 MAX_BODY_CHARS = 16_000
@@ -46,7 +47,7 @@ def draft(title: str, body: str, metadata: Metadata | None = None) -> Draft:
     prose = [line for line, kind in zip(lines, classify(["", *lines])[1:], strict=True) if kind is not Kind.CODE]
     if any(map(heading, prose)):
         raise Refusal(phrase("The body cannot hold a # or ## heading. Use ### instead."))
-    if any(line.lstrip().startswith(("```", "~~~")) and line.count("`") < 6 for line in prose):
+    if any(map(FENCE.match, prose)):
         raise Refusal(phrase("The body opens a code fence that it never closes."))
     if markers.MARKER_START.search(body) or any(line.lstrip().startswith("<!--") for line in prose):
         raise Refusal(phrase("The body cannot hold comments such as <!-- … -->, which are kept for bookkeeping."))
@@ -67,11 +68,14 @@ def migrate(text: str, now: datetime) -> Change:
 
 
 def add(text: str, new: Draft, reason: str, now: datetime) -> Change:
-    """A file that uses ids gets one for the new entry too."""
-    uses_ids = any(entry.marker for entry in entries.parse(text).entries)
-    marker = markers.new_marker(markers.event("created", reason, now)) if uses_ids else None
-    block = entries.render(new.title, new.body, new.metadata, marker)
-    return Change(_appended(text, block), 1, marker.id if marker else None)
+    """It gets an id if the file uses ids, or if a fence left open above would reach into it: an id stops that."""
+    before, block = entries.parse(text).entries, entries.render(new.title, new.body, new.metadata)
+    if not any(entry.marker for entry in before):
+        result, wanted = entries.append(text, block), (*before, *entries.parse(block).entries)
+        if [entry.key for entry in entries.parse(result).entries] == [entry.key for entry in wanted]:
+            return Change(result, 1)
+    marker = markers.new_marker(markers.event("created", reason, now))
+    return Change(entries.append(text, entries.render(new.title, new.body, new.metadata, marker)), 1, marker.id)
 
 
 def correct(text: str, key: str, new: Draft, reason: str, now: datetime) -> Change:
@@ -88,7 +92,7 @@ def correct(text: str, key: str, new: Draft, reason: str, now: datetime) -> Chan
     marks[old] = _after(marker, corrected, state="superseded", by=created.id if old is tail else marker.by)
     tags, importance = new.metadata.tags or old.metadata.tags, new.metadata.importance or old.metadata.importance
     block = entries.render(new.title, new.body, replace(new.metadata, tags=tags, importance=importance), created)
-    return Change(_appended(_with_markers(document, marks), block), len(marks) + 1, created.id)
+    return Change(entries.append(_with_markers(document, marks), block), len(marks) + 1, created.id)
 
 
 def retract(text: str, key: str, reason: str, now: datetime) -> Change:
@@ -150,10 +154,3 @@ def _with_markers(document: Document, marks: dict[Entry, Marker]) -> str:
         elif entry.heading_line is not None:
             lines[entry.heading_line] += "\n" + marker.line()
     return "\n".join(lines)
-
-
-def _appended(text: str, block: str) -> str:
-    result = entries.append(text, block)
-    if len(entries.parse(result).entries) != len(entries.parse(text).entries) + 1:
-        raise Conflict(phrase("MEMORY.md has a code fence that never closes. Close it, then retry."))
-    return result

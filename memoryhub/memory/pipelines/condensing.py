@@ -13,6 +13,7 @@ from memoryhub.memory.formats.markers import size
 from memoryhub.memory.pipelines import chunks
 from memoryhub.memory.pipelines.replies import unwrap
 from memoryhub.phrases import phrase
+from memoryhub.text import blocks
 
 _ANCHOR_SHARE = 0.85
 _LEAST_SAVING = 0.1
@@ -24,7 +25,6 @@ _ANCHOR = re.compile(
     r"|(?<![\w-])(--[a-z][\w-]+)",  # options
     re.ASCII,
 )
-_FENCED = re.compile(r"^ *```.*\n((?:(?! *```).*\n)*) *```", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,9 @@ def lost_anchors(lost: list[str]) -> str:
 
 def _anchors(text: str) -> list[str]:
     """What must survive letter for letter."""
-    commands = [line.strip() for block in _FENCED.findall(text) for line in block.split("\n") if line.strip()]
-    return list(dict.fromkeys([*commands, *("".join(found) for found in _ANCHOR.findall(_FENCED.sub("", text)))]))
+    fences = [block for block in blocks.walk(blocks.read(text)) if block.kind is blocks.Kind.FENCE]
+    commands, prose = [line.text for fence in fences for line in fence.children], blocks.without(text, fences)
+    return list(dict.fromkeys([*commands, *("".join(found) for found in _ANCHOR.findall(prose))]))
 
 
 def _said(document: Document) -> str:

@@ -1,0 +1,48 @@
+"""A slip in one entry's Markdown costs no other entry, no later save and no prompt's structure."""
+
+import random
+from datetime import UTC, datetime
+
+from markdown_it import MarkdownIt
+
+from memoryhub.memory.formats import entries, lifecycle
+from memoryhub.memory.formats.markers import Metadata
+
+NOW = datetime(2026, 3, 20, 9, tzinfo=UTC)
+
+
+def test_any_file_takes_a_new_entry_and_keeps_those_that_it_had():
+    slips = ["## Old", "# Top", "```", "```sh", "````", "- ```", "~~~", "<!--", "-->", "---", "a: b", "text", ""]
+    bodies = ["fact", "```\nx\n```", "```sh\nx\n```", "```\n## x\n```", "````\n```\n````", "~~~\nx\n~~~", "a --> b"]
+    chance = random.Random(5)
+    for _ in range(1500):
+        text, body = "\n".join(chance.choices(slips, k=chance.randrange(10))), chance.choice(bodies)
+        new = lifecycle.draft("New", body, chance.choice([Metadata(), Metadata(("tag",))]))
+        *kept, added = entries.parse(lifecycle.add(text, new, "saved", NOW).text).entries
+        assert (added.title, added.body, added.is_current) == ("New", body, True), text
+        assert [entry.text for entry in kept] == [entry.text for entry in entries.parse(text).entries], text
+
+
+def test_an_entry_with_an_open_fence_hides_no_other_and_blocks_no_save(shop):
+    shop.write("MEMORY.md", "## Deploy\n```\nmake ship\n\n## Invoices\nThe renderer listens on 8177.\n")
+    shop.tool("memory_save", title="Backups", text="Restore a backup with\n```\nmake restore\n```")
+    assert "<!-- wb-memory" not in shop.read()
+    given = shop.context("deploy make ship, invoice renderer, restore a backup")
+    assert "- Deploy\n- Invoices\n- Backups" in given["system"]
+    assert {"Deploy", "Invoices"} <= set(headings_in(given["recall"]))
+
+
+def test_an_underlined_line_is_no_heading_in_the_prompt(shop, clock):
+    underlined = "Zebra rules\n===\nZebra notes\n---\n- Zebra item\n  ---\nZebra feed is hay.\n"
+    shop.write("MEMORY.md", f"## Animals\n{underlined}")
+    shop.write("PINNED.md", underlined)
+    shop.write("2026-03-20.md", underlined)
+    given = shop.context("zebra rules notes feed")
+    assert given["system"].count("Zebra rules") == 1 and given["recall"].count("Zebra rules") == 2
+    for text in given["system"], given["recall"], shop.tool("memory_search", q="zebra rules")["text"]:
+        assert not [title for title in headings_in(text) if "Zebra" in title]
+
+
+def headings_in(text):
+    tokens = MarkdownIt().parse(text)
+    return [tokens[number + 1].content for number, token in enumerate(tokens) if token.type == "heading_open"]
