@@ -14,6 +14,14 @@ from tests.support.api import CWD, Api
 from tests.support.model import ScriptedModel
 from tests.support.server import Server, scratch_database
 
+SLOW_FIXTURES = {"stopped_server", "hub", "dsh", "saved"}
+
+
+def pytest_itemcollected(item):
+    """Whatever starts a real server or agent is slow, also through another fixture."""
+    if SLOW_FIXTURES.intersection(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(autouse=True)
 def home(settings, tmp_path_factory, monkeypatch):
@@ -104,9 +112,21 @@ def stopped_server(tmp_path_factory):
         server.client.close()
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """A server that never starts, whose empty tables spare each `server` the migrations."""
+    with scratch_database() as env:
+        server = Server(tmp_path_factory.mktemp("migrated"), env)
+        server.home.mkdir()
+        server.run("migrate").check_returncode()
+        yield server
+        server.client.close()
+
+
 @pytest.fixture
-def server(stopped_server):
+def server(stopped_server, migrated):
     """The real `serve`, with its own database: reach it by HTTP and files, not the ORM."""
+    stopped_server.copy_database(migrated)
     return stopped_server.start()
 
 

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 
+@pytest.mark.slow
 def test_two_web_processes_and_two_workers_act_as_one(tmp_path):
     with running_cluster(tmp_path, os.environ["TEST_REDIS_URL"]) as cluster:
         first, second = cluster.webs

@@ -14,6 +14,7 @@ on_sqlite = pytest.mark.skipif(bool(os.environ.get("DATABASE_URL")), reason="thi
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_one_server_lives_through_every_fault(tmp_path):
     def in_a_row(server, traffic):
         drill.killed_in_a_model_call(server, traffic)
@@ -27,6 +28,7 @@ def test_one_server_lives_through_every_fault(tmp_path):
 @pytest.mark.skipif(
     not (os.environ.get("DATABASE_URL") and shutil.which("redis-server")), reason="needs DATABASE_URL and redis-server"
 )
+@pytest.mark.slow
 def test_a_cluster_lives_through_a_restart_of_redis(tmp_path):
     assert drill.run_on_a_cluster(drill.redis_restarted, tmp_path)[1] == []
 

@@ -14,7 +14,8 @@ from tests.support.api import CWD, turn
 from tests.support.server import eventually, free_port
 
 
-def test_a_first_start_is_ready_to_use_and_stops_cleanly(server):
+def test_a_first_start_is_ready_to_use_and_stops_cleanly(stopped_server):
+    server = stopped_server.start()
     assert httpx.get(f"{server.url}/api/v1/sessions", trust_env=False).status_code == 401
     if os.name == "posix":
         assert {stat.S_IMODE((server.home / name).stat().st_mode) for name in ("token", "secret-key")} == {0o600}

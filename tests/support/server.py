@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 import signal
 import socket
 import subprocess
@@ -72,6 +73,17 @@ class Server(Calls):
     def __exit__(self, *error):
         self.stop()
         self.client.close()
+
+    def copy_database(self, other):
+        """Take the database of a stopped server in place of this one's."""
+        if url := os.environ.get("DATABASE_URL"):
+            own, source = (urlsplit(each.env["DATABASE_URL"]).path[1:] for each in (self, other))
+            with psycopg.connect(url, autocommit=True) as connection:
+                connection.execute(f"DROP DATABASE {own}")
+                connection.execute(f"CREATE DATABASE {own} TEMPLATE {source}")
+        else:
+            self.home.mkdir(mode=0o700, exist_ok=True)
+            shutil.copy(other.home / "memoryhub.sqlite3", self.home)
 
     def spawn(self, *arguments):
         with self.log.open("ab") as log:
