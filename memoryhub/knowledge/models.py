@@ -87,7 +87,6 @@ class Problem(models.Model):
     path = models.TextField(blank=True)
     stamp = models.BigIntegerField()
     stored_cause = models.JSONField()
-    indexed: bool  # set by `problems.every`
 
     class Meta:
         ordering = ["root", "path"]
