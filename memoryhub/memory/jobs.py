@@ -1,9 +1,9 @@
 """This plugin's background work. The sweep only finds what is owed; each piece is a job of its own.
 
 A job that has waited asks its model the same question again, because its payload fixes how much it takes on.
+What a job returns is for the wb-memory routes that wait for it.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
@@ -38,12 +38,10 @@ from memoryhub.memory.pipelines.activity import Stage
 from memoryhub.memory.recall import context
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
-from memoryhub.review.models import Proposal
 from memoryhub.workspaces.models import Workspace
 
 _TURN_PAUSE = timedelta(seconds=1)
 _REST = timedelta(days=1)
-_NO_ROUTE_PAUSE = timedelta(hours=6)
 
 
 def after_turns(workspace: Workspace, turns: Sequence[Turn]) -> None:
@@ -89,23 +87,24 @@ def summarise_recent(job: Job) -> None:
     settings = store.load(MemorySettings, job.workspace)
     sessions = summary.recent_sessions(job.workspace, settings) if settings.enabled and settings.session_summary else ()
     if sessions and not asking.distil_route(settings):
-        raise Wait(asking.no_route(), timezone.now() + _NO_ROUTE_PAUSE)
+        raise Wait(asking.no_route(), timezone.now() + _REST)
     queue.enqueue_all(queue.new_job(summarise, pk, workspace=job.workspace) for pk in sessions)
 
 
 @job("memory.distil", _("Distil a daily log"), lane=Lane.MODEL)
-def distil_log(job: Job) -> list[tuple[date, Counter[Fate]]]:
-    """Returns what came of each chunk."""
+def distil_log(job: Job) -> dict[str, Any]:
     assert job.workspace
     workspace, day = job.workspace, date.fromisoformat(job.payload["day"])
     settings = store.load(MemorySettings, workspace)
     if _skipped(job, settings) == "disabled":
-        return []
+        return {}
     if Job.objects.filter(state_filters()["running"], kind=job.kind, workspace=workspace, key__lt=job.key).exists():
         raise Wait(phrase("An earlier log is being distilled."), timezone.now() + _TURN_PAUSE)
     with activity.noting_failure(workspace, Stage.DISTIL):
         chunks = cursors.owed(workspace, settings, day, job.payload["end"])
-        return [(day, distil.distil(workspace, settings, day, chunk)) for chunk in chunks]
+        fates = [distil.distil(workspace, settings, day, chunk) for chunk in chunks]
+    added, proposed = (sum(each[fate] for each in fates) for fate in (Fate.SAVED, Fate.PROPOSED))
+    return {"dates": [day] * len(fates), "added": added, "proposed": proposed}
 
 
 @job("memory.profile", _("Merge profile candidates"), lane=Lane.MODEL)
@@ -117,8 +116,7 @@ def merge_profile(job: Job) -> None:
 
 
 @job("memory.tidy", _("Check and tidy the memory files"))
-def tidy(job: Job) -> int:
-    """Returns how many entries went cold."""
+def tidy(job: Job) -> dict[str, int]:
     assert job.workspace
     workspace, settings = job.workspace, store.load(MemorySettings, job.workspace)
     with activity.noting_failure(workspace, Stage.COLD):
@@ -133,21 +131,20 @@ def tidy(job: Job) -> int:
     with activity.noting_failure(workspace, Stage.DISTIL):
         if not skipped and (unreadable := cursors.pending(workspace, settings)[1]):
             raise Refusal(unreadable[0])
-    return moved
+    return {"archived": moved}
 
 
 @job("memory.compact", _("Compact MEMORY.md"), lane=Lane.MODEL, max_attempts=3)
-def compact(job: Job) -> Proposal | None:
+def compact(job: Job) -> dict[str, int]:
     assert job.workspace
     workspace, settings = job.workspace, store.load(MemorySettings, job.workspace)
     with activity.noting_failure(workspace, Stage.COMPACT):
         if "by_hand" in job.payload:  # for a sweep, it is the last resort
-            if _skipped(job, settings):
-                return None
-            cold_storage.sink(workspace, settings)
-            if not compaction.is_wanted(workspace, settings):
-                return None
-        return compaction.propose(workspace, settings, job)
+            if not (skipped := _skipped(job, settings)):
+                cold_storage.sink(workspace, settings)
+            if skipped or not compaction.is_wanted(workspace, settings):
+                return {}
+        return {"proposal": made.pk} if (made := compaction.propose(workspace, settings, job)) else {}
 
 
 @job("memory.sweep", _("Look for logs to distil"), lane=Lane.MODEL, every=3600)

@@ -53,8 +53,6 @@ def summarise(session: Session, attempt: int) -> None:
     if now >= too_old_at:
         activity.note(workspace, _STAGE, phrase("A session grew too old before it could be summarised."))
         return
-    if (route := asking.distil_route(settings)) is None:
-        raise Wait(asking.no_route(), too_old_at)
     day = settings.day_of(turns[-1].time)
     if _is_full(session, day, settings):
         return
@@ -64,7 +62,7 @@ def summarise(session: Session, attempt: int) -> None:
 
     answers = "\n\n".join(cut_middle(turn.answer, _REPLY_CHARS) for turn in turns[-_REPLIES:])
     material = f"The user wrote:\n{typed[-_USER_CHARS:]}\n\nThe agent's last replies:\n{answers}"
-    purpose = gettext_noop("Session summary")
+    route, purpose = asking.distil_route(settings), gettext_noop("Session summary")
     try:
         paragraph = asking.ask(
             route, settings, workspace, purpose, instructions.SUMMARY, material, replies.read_summary

@@ -18,7 +18,7 @@ from memoryhub.workspaces.models import Role, Workspace
 
 @page
 def index(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    now, options = status.of(workspace), options_of(MemorySettings)
+    now, options = status.Status(workspace), options_of(MemorySettings)
     values, is_site_admin = values_of(now.settings), caller_of(request).is_site_admin
     return show(
         request,

@@ -81,7 +81,7 @@ def check() -> list[Finding]:
     findings = []
     for workspace in Workspace.objects.all():
         try:
-            now = status.of(workspace)
+            now = status.Status(workspace)
             problems = now.problems + [job.reason for job in now.failed if job.reason not in now.problems]
         except Refusal as refusal:
             problems = [str(refusal)]

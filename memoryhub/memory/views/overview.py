@@ -10,7 +10,7 @@ from memoryhub.workspaces.models import Workspace
 
 @page
 def index(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    now = status.of(workspace)
+    now = status.Status(workspace)
     reader = Reader(workspace, now.settings)
     latest = reader.logs(dict(list(reader.folder.logs().items())[:1]))
     return show(

@@ -9,12 +9,11 @@ from memoryhub.config import store
 from memoryhub.config.schema import values_of
 from memoryhub.errors import Conflict, NotFound, Refusal, Unavailable
 from memoryhub.jobs import queue, runner
-from memoryhub.jobs.kinds import Wait
+from memoryhub.jobs.kinds import Lane, Wait
 from memoryhub.journal.models import Session
 from memoryhub.llm.models import Provider
 from memoryhub.memory import jobs, naming, status
 from memoryhub.memory.entries import editing
-from memoryhub.memory.entries.editing import Fate
 from memoryhub.memory.folder import MEMORY, Folder
 from memoryhub.memory.models import Activity, Receipt
 from memoryhub.memory.naming import name_of
@@ -24,7 +23,7 @@ from memoryhub.memory.wb_compat.contents import Answer, without_text
 from memoryhub.memory.wb_compat.routing import Call
 from memoryhub.phrases import message_of, phrase
 from memoryhub.workspaces import access
-from memoryhub.workspaces.models import Role, Workspace
+from memoryhub.workspaces.models import Role
 
 _WRITABLE = {
     *("enabled", "autoDigest", "autoDistill", "gcEnabled", "sessionSummary", "memorySearchTool", "dayBoundaryHour"),
@@ -38,7 +37,7 @@ def read_status(call: Call) -> Answer:
     about = {"runtimeRevision": f"memoryhub-{__version__}", "resolvedWorkspace": None, "cwd": None, "cwdMatched": False}
     if workspace is None:
         return about | _nothing_yet(store.load(MemorySettings))
-    now, matched = status.of(workspace), latest is not None and latest.workspace == workspace
+    now, matched = status.Status(workspace), latest is not None and latest.workspace == workspace
     settings, done = now.settings, now.last_distilled
     receipt = Receipt.objects.filter(workspace=workspace, user=call.caller.user).order_by("pk").last()
     compacted = activity.last(workspace, activity.Stage.COMPACT)
@@ -118,25 +117,22 @@ def distil(call: Call) -> Answer:
     if not call.flag("wait"):
         jobs.ask_for_sweep(call.caller.user, workspaces)
         return {"ok": True, "started": True}
-    results = {workspace: _nothing_swept(workspace) for workspace in workspaces}
-    for job in jobs.swept(workspaces, [call.caller.user], by_hand=True):
-        result = results[job.workspace] if job.workspace else {"errors": []}
-        try:
-            outcome = runner.run_now(job)
-        except runner.Busy:
-            if job.kind != jobs.tidy.name:  # that one takes a moment, and is no sign of another sweep
-                return {"ok": True, "skipped": "busy"}
-        except (Refusal, Wait) as error:
-            result["errors"].append(message_of(error))
-        else:
-            if job.kind == jobs.tidy.name:
-                result["archived"] = outcome
-            for day, fates in outcome if job.kind == jobs.distil_log.name else ():
-                result["dates"].append(day)
-                result["added"] += fates[Fate.SAVED]
-                result["proposed"] += fates[Fate.PROPOSED]
+    results: dict[int, Answer] = {}
+    for workspace in workspaces:
+        skipped = asking.why_skipped(store.load(MemorySettings, workspace), by_hand=True)
+        nothing: Answer = {"added": 0, "proposed": 0, "archived": 0, "dates": [], "errors": []}
+        results[workspace.pk] = {"workspace": name_of(workspace), "skipped": skipped or None} | nothing
     reasons = [r["skipped"] for r in results.values()] or [asking.why_skipped(store.load(MemorySettings), by_hand=True)]
-    return {"ok": True, "results": list(results.values())} | ({"skipped": reasons[0]} if all(reasons) else {})
+    skipped = reasons[0] if all(reasons) else ""
+    for job in jobs.swept(workspaces, [call.caller.user], by_hand=True):
+        try:
+            outcome = runner.run_now(job) or {}
+        except (Refusal, Wait) as error:
+            outcome = {"errors": [message_of(error)]}
+            skipped = "busy" if isinstance(error, runner.Busy) and job.lane == Lane.MODEL else skipped
+        result = results.get(job.workspace_id or 0, {})
+        result |= {key: result[key] + more for key, more in outcome.items() if key in result}
+    return {"ok": True, "results": list(results.values())} | ({"skipped": skipped} if skipped else {})
 
 
 def compact(call: Call) -> Answer:
@@ -147,12 +143,12 @@ def compact(call: Call) -> Answer:
     if asking.compact_route(store.load(MemorySettings, workspace)) is None:
         raise Unavailable(asking.no_route())
     try:
-        proposal = runner.run_now(queue.new_job(jobs.compact, workspace.pk, workspace=workspace))
+        made = runner.run_now(queue.new_job(jobs.compact, workspace.pk, workspace=workspace))
     except Wait as wait:
         raise Unavailable(message_of(wait)) from None
-    if proposal is None:
+    if not made:
         raise Conflict(phrase("MEMORY.md has no entries to compact."))
-    return {"ok": True, "proposal": proposal.pk}
+    return {"ok": True, **made}
 
 
 def clean_up(call: Call) -> Answer:
@@ -192,9 +188,3 @@ def _latest_session(call: Call) -> Session | None:
 
 def _event(event: Activity) -> dict[str, Any]:
     return {"stage": event.stage, "at": event.at, "ok": event.ok, "message": event.message}
-
-
-def _nothing_swept(workspace: Workspace) -> Answer:
-    skipped = asking.why_skipped(store.load(MemorySettings, workspace), by_hand=True)
-    about = {"workspace": name_of(workspace), "skipped": skipped or None}
-    return about | {"added": 0, "proposed": 0, "archived": 0, "dates": [], "errors": []}
