@@ -5,8 +5,9 @@ from pathlib import Path
 
 from memoryhub.errors import Conflict
 from memoryhub.phrases import phrase
+from memoryhub.text.blocks import lines_outside_fences
 
-_LINE = re.compile(r"^(?:(?P<marker><{7,}|={7,}|>{7,})(?: .*)?|[ \t]*(?P<fence>`{3,}|~{3,})(?P<rest>[^`\n]*))$", re.M)
+_MARKER = re.compile(r"(?:<{7,}|={7,}|>{7,})(?: .*)?")
 _TOPIC = re.compile(r"conflict|merg|rebas|冲突|合并", re.IGNORECASE)
 
 
@@ -14,16 +15,10 @@ def has_markers(text: str) -> bool:
     """Two kinds of marker make a conflict. In a code block of a text about merging, they are an example."""
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return False
-    kinds, fence, has_examples = set(), "", bool(_TOPIC.search(_LINE.sub("", text)))
-    for line in _LINE.finditer(text):
-        if line["marker"]:
-            if not (fence and has_examples):
-                kinds.add(line["marker"][0])
-        elif not fence:
-            fence = line["fence"]
-        elif line["fence"].startswith(fence) and not line["rest"].strip():
-            fence = ""
-    return len(kinds) > 1
+    lines = text.split("\n")
+    if any(_TOPIC.search(line) for line in lines if not _MARKER.fullmatch(line)):
+        lines = [line for _index, line in lines_outside_fences(lines)]
+    return len({line[0] for line in lines if _MARKER.fullmatch(line)}) > 1
 
 
 def require_merged(path: Path, text: str) -> str:

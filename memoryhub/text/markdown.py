@@ -6,7 +6,6 @@ import nh3
 from markdown_it import MarkdownIt
 
 from memoryhub.text import blocks
-from memoryhub.text.blocks import lines_outside_fences as lines_outside_fences
 
 # Images are off because loading one would tell its host what is being read.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")

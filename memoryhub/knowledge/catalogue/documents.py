@@ -10,8 +10,9 @@ from enum import StrEnum
 from memoryhub.errors import Invalid
 from memoryhub.knowledge.catalogue.fields import Fields
 from memoryhub.phrases import phrase
+from memoryhub.text.blocks import lines_outside_fences
 from memoryhub.text.cleaning import one_line, storable
-from memoryhub.text.markdown import as_body, lines_outside_fences
+from memoryhub.text.markdown import as_body
 
 TITLE_CHARS = 80
 NAME_CHARS = 200

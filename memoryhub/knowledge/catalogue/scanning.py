@@ -23,8 +23,8 @@ from memoryhub.knowledge.catalogue.documents import Page
 from memoryhub.knowledge.catalogue.roots import Listed, Root, stamp_of
 from memoryhub.knowledge.models import Catalogue, Document, Problem
 from memoryhub.phrases import freeze, message_of, phrase
+from memoryhub.text.blocks import lines_outside_fences
 from memoryhub.text.cleaning import storable
-from memoryhub.text.markdown import lines_outside_fences
 from memoryhub.workspaces import resolve
 from memoryhub.workspaces.models import Workspace
 
