@@ -1,12 +1,13 @@
-"""Keeps this version's data folder and backup in tests/operations/data/, for later versions to open.
+"""Keeps what this version stores and what `connect` writes in tests/operations/data/, for later versions to open.
 
     python -m tests.operations.make_release_fixture
 
-Run it once per release, and never delete what an earlier one left.
+Run it once per release. It adds what that version lacks, and never replaces what an earlier run left.
 """
 
 import shutil
 import sqlite3
+import sys
 import tempfile
 import zipfile
 from contextlib import closing
@@ -15,10 +16,22 @@ from pathlib import Path
 from memoryhub import __version__
 from tests.operations.helpers import succeeds
 from tests.support.api import CWD, ok, turn
-from tests.support.model import ScriptedModel
+from tests.support.model import Reply, ScriptedModel
 from tests.support.server import PROJECT, Server
 
 RELEASES = Path(__file__).parent / "data"
+# Two buttons and a turn while no worker runs, so that their jobs stay due.
+WITHOUT_A_WORKER = """
+from django.contrib.auth.models import User
+from django.test import Client
+site = Client(headers={"Host": "localhost"})
+site.force_login(User.objects.get())
+for button in ("sweep", "shrink"):
+    assert site.post(f"/memory/automation/{button}?workspace=shop", {"with_model": "1"}).status_code < 400
+body = {"session": {"id": "late", "cwd": %r}, "turns": [{"turn": 1, "user": "Why quokkas?", "assistant": "Pace."}]}
+token = {"Authorization": "Bearer " + %r}
+assert site.post("/api/v1/ingest", body, "application/json", headers=token).status_code == 202
+"""
 
 
 def fill(server):
@@ -45,6 +58,52 @@ def fill(server):
     server.settle()
 
 
+def leave_jobs(server):
+    """Model calls that failed and will be tried again, and work that was never begun."""
+    server.configure("knowledge", {"salience": {"minScore": 0}, "distill": {"enabled": True}})
+    server.configure("distill", {"minUserMessages": 1})
+    server.configure("stepwise", {"enabled": True})
+    at_once = dict.fromkeys(["summaryIdleMs", "summaryMinUserChars", "dailyDistillIdleMs", "dailyDistillMinChars"], 1)
+    server.configure("memory", at_once | {"distillStartDelayMs": 3_600_000})
+    tools = [{"name": "bash", "arguments": {"command": "pnpm test"}, "result": "1 failed\n" * 200, "ok": False}]
+    with ScriptedModel(default=Reply(status=503, headers={"Retry-After": "600"})) as model:
+        server.use_model(model)
+        server.ingest(turn(1, "Always check the Wombat before a release.", "The Wombat was out of date.", tools=tools))
+        server.settle()
+    server.stop()
+    succeeds(server.run("shell", "-c", WITHOUT_A_WORKER % (CWD, server.token)))
+    with closing(sqlite3.connect(server.home / "memoryhub.sqlite3", isolation_level=None)) as database:
+        database.executescript("DELETE FROM llm_provider; DELETE FROM django_session")
+
+
+def keep_data(folder, work, data_folder, backup):
+    with Server(folder, {"TZ": "UTC"}) as server:
+        work(server)
+    make_public(server.home)
+    shutil.make_archive(data_folder.with_suffix(""), "zip", server.home)
+    succeeds(server.run("backup", backup))
+
+
+def places(server):
+    """The paths and secrets of one machine, by the marks that stand for them in connected.zip."""
+    own = {"@URL@": server.url, "@TOKEN@": server.token, "@HOME@": str(server.user_home), "@DATA@": str(server.home)}
+    return own | {"@PYTHON@": sys.executable, "@PROJECT@": str(PROJECT)}
+
+
+def keep_connections(folder, target):
+    with Server(folder) as server, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for host, home in (("dsh", ".dsh"), ("claude-code", ".claude"), ("codex", ".codex")):
+            (server.user_home / home).mkdir()
+            # Codex gets the token itself, as on another machine; the others are told where the owner's is.
+            remote = ["--url", server.url, "--token", server.token] if host == "codex" else []
+            succeeds(server.run("connect", host, *remote))
+        for path in sorted(filter(Path.is_file, server.user_home.rglob("*"))):
+            text = path.read_text("utf-8")
+            for mark, value in places(server).items():
+                text = text.replace(value, mark)
+            archive.writestr(path.relative_to(server.user_home).as_posix(), text)
+
+
 def make_public(home):
     for name in ("token", "secret-key", "address"):
         (home / name).unlink()
@@ -57,19 +116,19 @@ def make_public(home):
 
 def main():
     target = RELEASES / __version__
-    shutil.rmtree(target, ignore_errors=True)
-    target.mkdir(parents=True)
+    target.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        with Server(folder, {"TZ": "UTC"}) as server:
-            fill(server)
-        make_public(server.home)
-        shutil.make_archive(str(target / "data-folder"), "zip", server.home)
-        succeeds(server.run("backup", target / "backup.zip"))
+        if not (target / "data-folder.zip").exists():
+            keep_data(Path(folder, "done"), fill, target / "data-folder.zip", target / "backup.zip")
+        if not (target / "queued.zip").exists():
+            keep_data(Path(folder, "queued"), leave_jobs, target / "queued.zip", target / "queued-backup.zip")
+        if not (target / "connected.zip").exists():
+            keep_connections(Path(folder, "connected"), target / "connected.zip")
     for path in target.iterdir():
         with zipfile.ZipFile(path) as archive:
             assert not {"token", "secret-key"} & {Path(name).name for name in archive.namelist()}
             content = b"".join(map(archive.read, archive.namelist()))
-        for private in (Path(folder).name, str(PROJECT), "127.0.0.1"):
+        for private in (Path(folder).name, str(PROJECT), sys.prefix, "127.0.0.1:"):
             assert private.encode() not in content, f"{path.name} holds {private}"
         print(f"{path.relative_to(PROJECT)}: {path.stat().st_size // 1024} KB")
 

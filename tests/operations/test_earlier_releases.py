@@ -1,22 +1,69 @@
-"""What make_release_fixture.py kept of each release must open for ever."""
+"""What make_release_fixture.py kept of each release must work for ever."""
 
+import asyncio
+import json
 import os
 import shutil
+import subprocess
+import tomllib
+import zipfile
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from tests.operations.helpers import succeeds
-from tests.operations.make_release_fixture import RELEASES
+from tests.operations.make_release_fixture import RELEASES, places
 from tests.support.api import CWD, ok
+from tests.support.dsh import Dsh, needs_dsh
+from tests.support.server import eventually
+
+pytestmark = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
+ON_SQLITE = pytest.mark.skipif("DATABASE_URL" in os.environ, reason="the data folder holds an SQLite database")
+FOLDER_AND_BACKUP = pytest.mark.parametrize("form", [pytest.param("folder", marks=ON_SQLITE), "backup"])
+# The queued jobs start with the server, so the provider that their route names must be there before.
+ADD_PROVIDER = """
+from memoryhub.commands import prepare_database
+from memoryhub.llm.models import Provider
+prepare_database()
+Provider.objects.create(name="scripted", protocol="openai", base_url=%r)
+"""
+PIN = "Deploy on Tuesdays only."
 
 
-@pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
-def test_its_data_is_all_there_and_usable(stopped_server, release):
-    """On SQLite the data folder is opened as it is; on PostgreSQL its backup is restored."""
-    if os.environ.get("DATABASE_URL"):
-        succeeds(stopped_server.run("restore", release / "backup.zip"))
+def about_the_wombat(request):
+    """Replies in the form that each job wants. Only the turn whose jobs were queued speaks of it."""
+    subject = "Wombat" if "Wombat" in request.prompt else "rest"
+    if '"skip"' in request.system:
+        skill = {"name": "releasing", "description": "Use before a release.", "content": "- Always check the Wombat."}
+        return {"action": "create", "skill": skill} if subject == "Wombat" else {"action": "skip"}
+    if "long-term memory of a software project" in request.system:
+        return f"## {subject}\nThe {subject} is checked before each release."
+    if "knowledge base" in request.system:
+        return {"summary": f"The {subject} was stale.", "finding": "It lags.", "tags": []}
+    return f"The {subject} was stale."
+
+
+def put_back(server, form, folder, backup):
+    if form == "folder":
+        shutil.unpack_archive(folder, server.home)
     else:
-        shutil.unpack_archive(release / "data-folder.zip", stopped_server.home)
+        succeeds(server.run("restore", backup))
+
+
+def connect_as(release, server, user_home):
+    """Write the files that the release's `connect` wrote, with this machine's paths."""
+    with zipfile.ZipFile(release / "connected.zip") as archive:
+        for name in archive.namelist():
+            text = archive.read(name).decode()
+            for mark, value in (places(server) | {"@HOME@": str(user_home)}).items():
+                text = text.replace(mark, value)
+            (user_home / name).parent.mkdir(parents=True, exist_ok=True)
+            (user_home / name).write_text(text, "utf-8")
+
+
+@FOLDER_AND_BACKUP
+def test_its_data_is_all_there_and_usable(stopped_server, release, form):
+    put_back(stopped_server, form, release / "data-folder.zip", release / "backup.zip")
     server = stopped_server.start()
     assert server.settle()["failed"] == 0
 
@@ -34,3 +81,70 @@ def test_its_data_is_all_there_and_usable(stopped_server, release):
     assert server.ingest("Hello.", session="forgotten")["accepted"] == 0
     assert server.ingest("Who is Blue Heron?", session="new")["accepted"] == 1
     assert server.items("turns", session="new")[0]["user"] == "Who is [REDACTED]?"
+
+
+@FOLDER_AND_BACKUP
+def test_its_queued_jobs_get_done(stopped_server, model, release, form):
+    model.default = about_the_wombat
+    put_back(stopped_server, form, release / "queued.zip", release / "queued-backup.zip")
+    succeeds(stopped_server.run("shell", "-c", ADD_PROVIDER % model.url))
+    server = stopped_server.start()
+    for job in server.items("jobs"):  # rather than wait for their time
+        server.post(f"jobs/{job['id']}/retry")
+    server.settle()
+    assert [job for job in server.items("jobs") if job["state"] in ("waiting", "failed")] == []
+
+    assert [hit["session"] for hit in ok(server.get("knowledge/search", cwd=CWD, q="quokkas"))["hits"]] == ["late"]
+    assert "releasing" in [proposal["name"] for proposal in server.items("proposals", state="pending")]
+    assert "The Wombat was stale." in [each["text"] for each in server.items("stepwise/records", session="s1")]
+    [document] = server.home.glob("knowledge/s1/*.md")
+    assert "The Wombat was stale." in document.read_text("utf-8")
+    assert "checked before each release" in server.tool("memory_search", q="Wombat")["text"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="they were written for a POSIX shell")
+def test_its_hooks_and_mcp_entries_work_and_can_be_renewed_and_removed(server, project, release):
+    home = server.user_home
+    connect_as(release, server, home)
+    server.tool("memory_save", project, kind="pin", text=PIN)
+
+    for name in (".claude/settings.json", ".codex/hooks.json"):
+        call = {"session_id": name, "cwd": str(project), "prompt": "When?", "last_assistant_message": "Tuesday."}
+        heard = {}
+        for event, [group] in json.loads((home / name).read_bytes())["hooks"].items():
+            stdin = json.dumps(call | {"hook_event_name": event})
+            options = {"env": server.env, "cwd": project, "capture_output": True, "encoding": "utf-8", "timeout": 60}
+            heard[event] = succeeds(subprocess.run(group["hooks"][0]["command"], shell=True, input=stdin, **options))
+        assert PIN in heard["SessionStart"]
+        [turn] = server.items("turns", cwd=project, session=name)
+        assert (turn["user"], turn["assistant"]) == ("When?", "Tuesday.")
+
+    async def search(entry):
+        start = {"command": entry["command"], "args": entry["args"], "env": {"HOME": str(home)} | entry["env"]}
+        async with Client(StdioServerParameters(**start, cwd=project)) as client:
+            return (await client.call_tool("memory_search", {"q": "money"})).content[0].text
+
+    server.tool("memory_save", project, title="Money", text="Money is kept as integer cents.")
+    claude = json.loads((home / ".claude.json").read_bytes())["mcpServers"]["memoryhub"]
+    codex = tomllib.loads((home / ".codex/config.toml").read_text("utf-8"))["mcp_servers"]["memoryhub"]
+    assert all("integer cents" in asyncio.run(search(entry)) for entry in (claude, codex))
+
+    succeeds(server.run("connect", "claude-code"))
+    hooks = json.loads((home / ".claude/settings.json").read_bytes())["hooks"]
+    assert [len(group["hooks"]) for group in hooks["Stop"]] == [1]
+    for host in ("dsh", "claude-code", "codex"):
+        succeeds(server.run("disconnect", host))
+    assert [path for path in home.rglob("*") if path.is_file() and b"memoryhub" in path.read_bytes()] == []
+
+
+@needs_dsh
+def test_its_dsh_plugin_works(server, tmp_path, release):
+    with Dsh(tmp_path / "agent") as dsh:
+        dsh.home = dsh.root / "user/.dsh"
+        connect_as(release, server, dsh.home.parent)
+        server.tool("memory_save", dsh.cwd, kind="pin", text=PIN)
+        with dsh.running() as agent:
+            dsh.model.say("Tuesday.")
+            agent.run("When?", session_id="old")
+            eventually(lambda: "Tuesday." in [turn["assistant"] for turn in server.items("turns", session="old")])
+        assert PIN in dsh.model.requests[0].text
