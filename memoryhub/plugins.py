@@ -1,7 +1,7 @@
 """What a plugin declares in its `plugin.py`. The layers above loop over these and know no plugin by name."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -13,8 +13,10 @@ from pydantic import BaseModel
 from memoryhub.accounts.callers import Caller
 from memoryhub.config.schema import Settings
 from memoryhub.discovery import app_modules
-from memoryhub.journal.forgetting import Forgetting
 from memoryhub.journal.models import Session, Turn
+from memoryhub.store.erasing.folders import Folder
+from memoryhub.store.erasing.request import Forgetting
+from memoryhub.store.erasing.rows import Rows
 from memoryhub.workspaces.models import Workspace
 
 if TYPE_CHECKING:
@@ -101,9 +103,15 @@ class Plugin:
     # Work. Turns come in finishing order with `session` loaded, again if late events change them or a call fails.
     after_turns: Callable[[Workspace, Sequence[Turn]], None] | None = None  # quick: enqueue what needs a model
     estimate_calls: Callable[[Workspace, Sequence[Turn]], int] | None = None  # that these new turns would cause
-    forget: Callable[[Forgetting], None] | None = None
     started: Callable[[], None] | None = None  # when a server or worker starts; quick
     check: Callable[[], list[Finding]] | None = None
+
+    # What it keeps, for backup and forgetting. `folders` gets workspaces, and whether the site's own are wanted too.
+    folders: Callable[[Sequence[Workspace], bool], Iterable[Folder]] = lambda workspaces, site_wide: ()
+    rows: Sequence[Rows] = ()
+    # What those cannot say. Both run before the journal changes, in a preview too, and may run twice.
+    forget: Callable[[Forgetting], None] | None = None  # before its folders and rows
+    forgotten: Callable[[Forgetting], None] | None = None  # after them
 
     # For agents.
     context: Callable[[ContextRequest], ContextBlock] | None = None

@@ -1,138 +1,193 @@
-"""Taking a string or a session out of the memory files, their backups and trash, and this plugin's rows."""
+"""What is particular to memory in forgetting: its formats, its digests, and what a session put into its files."""
 
 import json
-from collections.abc import Callable
-from datetime import date
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import PurePosixPath
+from urllib.parse import urlencode
 
 from django.contrib.auth.models import User
+from django.urls import reverse
+from django.utils.translation import gettext_noop
 
 from memoryhub.config import store
-from memoryhub.errors import Invalid, Refusal
+from memoryhub.errors import Invalid
 from memoryhub.files import storage
-from memoryhub.files.paths import inside
-from memoryhub.journal.forgetting import Forgetting
-from memoryhub.memory.folder import (
-    ARCHIVE,
-    CANDIDATES,
-    COLD,
-    HEAT,
-    MEMORY,
-    MERGED_CANDIDATES,
-    PINNED,
-    PROFILE,
-    PROFILE_BACKUP,
-    TRASH,
-    Folder,
-    profile_path,
-    reporting,
-)
+from memoryhub.memory import folder as places
+from memoryhub.memory.folder import ARCHIVE, COLD, HEAT, MEMORY, MERGED_CANDIDATES, PINNED, TRASH, profile_path
 from memoryhub.memory.formats import erasing, logs
 from memoryhub.memory.formats.entries import title_key
+from memoryhub.memory.formats.erasing import in_memory
 from memoryhub.memory.models import Activity, RecallCase, Receipt, Trace
 from memoryhub.memory.pipelines import cursors, digest
 from memoryhub.memory.schema import MemorySettings
-from memoryhub.phrases import message_of, phrase
+from memoryhub.phrases import phrase
+from memoryhub.review.forgetting import proposals_of
 from memoryhub.review.models import Proposal
+from memoryhub.store.erasing import rows
+from memoryhub.store.erasing.folders import File, Folder, erase
+from memoryhub.store.erasing.request import Forgetting
+from memoryhub.store.erasing.rows import Rows
+from memoryhub.store.erasing.scrub import Scrub, in_json
 from memoryhub.workspaces.models import Workspace
 
-Change = Callable[[str], str]
-_MANAGED = {name.lower() for name in (MEMORY, PINNED, COLD, HEAT, "summary-pending.json")}
-_TEXT = (".md", ".txt", ".json")
+_MANAGED = {name.lower() for name in (MEMORY, PINNED, COLD, HEAT, places.RETAINED, "summary-pending.json")}
+_QUOTED = ("system", "recall", "candidates.title", "entries.title")
+
+ROWS = (
+    proposals_of(
+        MemorySettings.name,
+        dict.fromkeys(("content", "base", "data.alone"), in_memory)
+        | {"name": lambda name, scrub: name if name == MEMORY else scrub(name)},
+    ),
+    # They go whole: their analysed terms and cut passages could hold pieces of the text.
+    Rows(
+        Receipt,
+        gettext_noop("recall receipts"),
+        ("prompt", "titles", *(f"report.{key}" for key in _QUOTED)),
+        session="session",
+        goes_whole=True,
+    ),
+    Rows(RecallCase, gettext_noop("memory records"), ("prompt", "title", "passage"), session="session"),
+    Rows(Trace, gettext_noop("sources of files"), ("title", "text"), session="session"),
+    Rows(Activity, gettext_noop("memory records"), ["stored_message"]),
+)
+
+
+def in_file(file: File, scrub: Scrub) -> File:
+    path = PurePosixPath(file.name)
+    if not (_is_named_by_us(path.name) or path.name == ".gitignore"):
+        path = path.with_stem(scrub.name(path.stem))
+    erase = {".md": in_memory, ".txt": in_memory, ".json": _in_json}.get(path.suffix.lower())
+    return File(str(path), erase(file.text, scrub) if erase else file.text)
+
+
+def folders(workspaces: Sequence[Workspace], site_wide: bool) -> Iterator[Folder]:
+    yield from map(_folder, workspaces)
+    yield from map(_profile, User.objects.all() if site_wide else ())
 
 
 def forget(request: Forgetting) -> None:
     for workspace in request.workspaces:
-        try:
-            (_forget_sessions if request.sessions else _forget_text)(request, workspace)
-        except Refusal as refusal:
-            request.cannot_reach(workspace.root, message_of(refusal))
-    if request.site_wide and not request.sessions:
-        for user in User.objects.all():
-            for name in (PROFILE, PROFILE_BACKUP, CANDIDATES, MERGED_CANDIDATES):
-                request.rewrite_file(phrase("profiles"), profile_path(user, name))
-        request.scrub_rows(phrase("memory records"), Activity.objects.filter(workspace=None), "stored_message")
+        with request.trying(workspace.root):
+            if request.sessions:
+                _forget_sessions(request, workspace)
+            else:
+                _forget_candidates(request, workspace)
+                _redo_digests(request, workspace)
 
 
-def _forget_text(request: Forgetting, workspace: Workspace) -> None:
-    settings = store.load(MemorySettings, workspace)
-    traces = Trace.objects.filter(workspace=workspace)
-    # A digest cuts its turn short, perhaps in the middle of the string, so it is made again from the scrubbed turn.
-    redone = {
-        trace.text: digest.line_for(turn, settings, request.scrub)
-        for trace in traces.filter(kind=Trace.Kind.DIGEST).select_related("turn").defer("turn__tools").iterator()
-        if (turn := trace.turn)
-        and request.scrub_value([turn.user_messages, turn.answer]) != [turn.user_messages, turn.answer]
-    }
-    records = phrase("memory records")
-    receipts = Receipt.objects.filter(workspace=workspace)
-    request.delete_rows(
-        phrase("recall receipts"), receipts.filter(pk__in=_tainted_receipts(request, workspace, redone))
+def _folder(workspace: Workspace) -> Folder:
+    return Folder(
+        workspace.root.joinpath(*places.PLACE),
+        phrase("memory files"),
+        in_file,
+        workspace,
+        foreign=_foreign,
+        url=lambda name: f"{reverse('memory:file')}?{urlencode({'workspace': workspace.slug, 'name': name})}",
+        versions="/".join(places.PLACE),
+        versions_place=phrase("memory versions"),
+        rewritten=partial(_move_cursor, workspace),
     )
-    request.scrub_rows(records, RecallCase.objects.filter(workspace=workspace), "prompt", "title", "passage")
-    request.scrub_rows(records, Activity.objects.filter(workspace=workspace), "stored_message")
+
+
+def _profile(user: User) -> Folder:
+    return Folder(
+        profile_path(user).parent,
+        phrase("profiles"),
+        lambda file, scrub: File(file.name, in_memory(file.text, scrub)),
+        versions=f"profiles/{user.pk}",
+        versions_place=phrase("memory versions"),
+    )
+
+
+def _is_named_by_us(name: str) -> bool:
+    return name.lower() in _MANAGED or name.startswith(("MEMORY.bak-", "MEMORY.lifecycle-")) or bool(logs.day_of(name))
+
+
+def _foreign(file: File) -> str:
+    if file.name.startswith((f"{ARCHIVE}/", f"{TRASH}/")) or _is_named_by_us(PurePosixPath(file.name).name):
+        return ""
+    return phrase("This file is not one that memoryhub writes. Edit it yourself.")
+
+
+def _in_json(text: str, scrub: Scrub) -> str:
     try:
-        _rewrite_files(request, workspace, lambda text: erasing.scrub(erasing.swap_lines(text, redone), request.scrub))
-    finally:
-        for old, new in {} if request.dry_run else redone.items():
-            traces.filter(text=old).update(text=new)
-        request.scrub_rows(records, traces, "title", "text")
+        before = json.loads(text)
+    except (ValueError, RecursionError):
+        return scrub(text)
+    return json.dumps(in_json(before, scrub), ensure_ascii=False, indent=2) if scrub.finds(before) else text
 
 
-def _tainted_receipts(request: Forgetting, workspace: Workspace, redone: dict[str, str]) -> list[int]:
-    """They go whole: their analysed terms and cut passages could hold pieces of the string."""
-    rows = Receipt.objects.filter(workspace=workspace).values_list("pk", "prompt", "report").iterator()
-    digests = [said for line in redone for said in logs.digests(line)]
-    return [
-        pk
-        for pk, prompt, report in rows
-        if request.scrub_value([prompt, report]) != [prompt, report]
-        or any(said in report["system"] + report["recall"] for said in digests)
-    ]
+def _move_cursor(workspace: Workspace, old: storage.Snapshot, change: Callable[[str], str]) -> None:
+    """The cursor moves with a log's text, or the whole log would be distilled again."""
+    day = logs.day_of(old.path.name)
+    is_live = day and old.path == places.Folder(workspace).log_path(day)
+    if day and is_live and (distilled := old.text[: cursors.position(workspace, day, old.text)]):
+        cursors.move(workspace, day, change(distilled))
+
+
+def _redo_digests(request: Forgetting, workspace: Workspace) -> None:
+    """A digest cuts its turn short, perhaps in the middle of the text, so it is made again from the masked turn."""
+    settings, traces = store.load(MemorySettings, workspace), Trace.objects.filter(workspace=workspace)
+    redone = {
+        trace: digest.line_for(turn, settings, request.scrub)
+        for trace in traces.filter(kind=Trace.Kind.DIGEST).select_related("turn").defer("turn__tools").iterator()
+        if (turn := trace.turn) and request.scrub.finds([turn.user_messages, turn.answer])
+    }
+    if not (swaps := {trace.text: line for trace, line in redone.items() if line != trace.text}):
+        return
+    _delete_receipts(request, workspace, [said for line in swaps for said in logs.digests(line)])
+    erase(request, _folder(workspace), lambda file: File(file.name, erasing.swap_lines(file.text, swaps)))
+    for trace in (trace for trace in redone if trace.text in swaps):
+        request.note(phrase("sources of files"), rows.key_of(Trace, trace.pk))
+        if not request.dry_run:
+            traces.filter(pk=trace.pk).update(text=redone[trace])
+
+
+def _forget_candidates(request: Forgetting, workspace: Workspace) -> None:
+    """A profile belongs to no workspace, but the facts that were saved from this one do."""
+    if not request.site_wide:
+        saved = Trace.objects.filter(workspace=workspace, kind=Trace.Kind.CANDIDATE).values_list("text", flat=True)
+        _swap_candidates(request, {line: new for line in saved if (new := in_memory(line, request.scrub)) != line})
+
+
+def _swap_candidates(request: Forgetting, swaps: dict[str, str]) -> None:
+    for user in User.objects.all() if swaps else ():
+        if any(line in storage.read(profile_path(user, MERGED_CANDIDATES)).text for line in swaps):
+            request.cannot_reach(profile_path(user), phrase("A model merged such facts into this profile. Edit it."))
+        erase(request, _profile(user), lambda file: File(file.name, erasing.swap_lines(file.text, swaps)))
 
 
 def _forget_sessions(request: Forgetting, workspace: Workspace) -> None:
     sessions = [session for session in request.sessions if session.workspace_id == workspace.pk]
     if not (keys := {session.key for session in sessions}):
         return
-    own = Trace.objects.filter(workspace=workspace, session__in=keys)
-    traces = list(own)
+    traces = list(Trace.objects.filter(workspace=workspace, session__in=keys, kind__in=Trace.Kind.values))
     made = {(trace.title, trace.text) for trace in traces if trace.kind == Trace.Kind.ENTRY}
     lines = {line: "" for trace in traces if trace.kind != Trace.Kind.ENTRY for line in trace.text.split("\n")}
 
-    def without(text: str) -> str:
-        return erasing.without_entries(erasing.swap_lines(text, lines), made)
+    def without(file: File) -> File:
+        if file.name == HEAT:
+            return File(HEAT, _cooled(file.text, {title_key(title) for title, _ in made}))
+        return File(file.name, erasing.without_entries(erasing.swap_lines(file.text, lines), made))
 
-    _forget_rows(request, workspace, keys, traces)
-    _report_reworded(request, workspace, made)
-    _rewrite_files(request, workspace, without)
-    gone = {title_key(title) for title, _ in made}
-    request.rewrite_file(phrase("memory files"), Folder(workspace).path(HEAT), lambda text: _cooled(text, gone))
-    for user in User.objects.filter(pk__in=[session.user_id for session in sessions if session.user_id]):
-        if any(line in storage.read(profile_path(user, MERGED_CANDIDATES)).text for line in lines):
-            request.cannot_reach(profile_path(user), phrase("A model merged the session's facts into this. Edit it."))
-        for name in (CANDIDATES, MERGED_CANDIDATES):
-            request.rewrite_file(phrase("profiles"), profile_path(user, name), without)
-    request.delete_rows(phrase("memory records"), own)
+    _forget_quotes(request, workspace, keys, traces)
+    file = places.Folder(workspace).read(MEMORY)
+    for title in erasing.reworded(file.text, made):
+        why = phrase("The entry “%(title)s” may hold what the session taught, in other words. Edit it.", title=title)
+        request.cannot_reach(file.path, why)
+    erase(request, _folder(workspace), without)
+    _swap_candidates(request, {trace.text: "" for trace in traces if trace.kind == Trace.Kind.CANDIDATE})
 
 
-def _forget_rows(request: Forgetting, workspace: Workspace, keys: set[str], traces: list[Trace]) -> None:
-    # Other sessions' receipts quote these lines and entries, sometimes cut, so their openings are looked for.
+def _forget_quotes(request: Forgetting, workspace: Workspace, keys: set[str], traces: list[Trace]) -> None:
+    """Other sessions' rows quote these lines and entries, sometimes cut, so their openings are looked for."""
     openings = [erasing.opening(trace.title or trace.said) for trace in traces]
-
-    def quotes(*texts: str) -> bool:
-        return any(opening in text for opening in openings for text in texts)
-
-    receipts = Receipt.objects.filter(workspace=workspace)
-    tainted = [
-        pk
-        for pk, session, report in receipts.values_list("pk", "session", "report").iterator()
-        if session in keys or quotes(report["system"], report["recall"], *(c["title"] for c in report["candidates"]))
-    ]
-    request.delete_rows(phrase("recall receipts"), receipts.filter(pk__in=tainted))
+    _delete_receipts(request, workspace, openings)
     cases = RecallCase.objects.filter(workspace=workspace)
-    tainted = [case.pk for case in cases if case.session in keys or quotes(case.title, case.passage)]
-    request.delete_rows(phrase("memory records"), cases.filter(pk__in=tainted))
+    tainted = [case.pk for case in cases if any(each in f"{case.title}\n{case.passage}" for each in openings)]
+    rows.delete(request, phrase("memory records"), cases.filter(pk__in=tainted))
     proposals = Proposal.objects.filter(workspace=workspace, plugin=MemorySettings.name)
     bodies = [erasing.opening(trace.text) for trace in traces if trace.kind == Trace.Kind.ENTRY]
     tainted = [
@@ -141,60 +196,15 @@ def _forget_rows(request: Forgetting, workspace: Workspace, keys: set[str], trac
         if keys.intersection(proposal.data.get("sessions", ()))
         or any(b in proposal.base + proposal.content for b in bodies)
     ]
-    request.delete_rows(phrase("memory proposals"), proposals.filter(pk__in=tainted))
+    rows.delete(request, phrase("proposals"), proposals.filter(pk__in=tainted))
 
 
-def _report_reworded(request: Forgetting, workspace: Workspace, made: set[tuple[str, str]]) -> None:
-    file = Folder(workspace).read(MEMORY)
-    for title in erasing.reworded(file.text, made):
-        why = phrase("The entry “%(title)s” may hold what the session taught, in other words. Edit it.", title=title)
-        request.cannot_reach(file.path, why)
-
-
-def _rewrite_files(request: Forgetting, workspace: Workspace, change: Change) -> None:
-    folder = Folder(workspace)
-    with reporting(folder.root):
-        paths = sorted(path for path in folder.root.rglob("*") if path.is_file())
-    for path in paths:
-        try:
-            _rewrite(request, folder, inside(folder.root, path), change)
-        except Refusal as refusal:
-            request.cannot_reach(path, message_of(refusal))
-
-
-def _rewrite(request: Forgetting, folder: Folder, path: Path, change: Change) -> None:
-    place, day = phrase("memory files"), logs.day_of(path.name)
-    is_kept_by_us = any(path.is_relative_to(folder.root / name) for name in (ARCHIVE, TRASH))
-    if not (day or is_kept_by_us or path.name.lower() in _MANAGED):
-        if path.suffix.lower() in _TEXT and change(text := storage.read(path).text) != text:
-            request.cannot_reach(path, phrase("This file is not one that memoryhub writes. Edit it yourself."))
-    elif path.suffix == ".json":
-        request.rewrite_file(place, path, lambda text: _changed_json(request, text, change))
-    elif day and path == folder.log_path(day):
-        _rewrite_log(request, folder.workspace, day, path, change)
-    elif path.suffix.lower() in _TEXT:
-        request.rewrite_file(place, path, change)
-    if request.scrub(path.name) != path.name:
-        request.cannot_reach(path, phrase("The file's own name holds it. Rename the file."))
-
-
-def _rewrite_log(request: Forgetting, workspace: Workspace, day: date, path: Path, change: Change) -> None:
-    """The cursor moves with the text, or the whole log would be distilled again."""
-    with storage.locked(path):
-        before = storage.read(path).text
-        distilled = before[: cursors.position(workspace, day, before)]
-        request.rewrite_file(phrase("memory files"), path, change)
-        if distilled and not request.dry_run:
-            cursors.move(workspace, day, change(distilled))
-
-
-def _changed_json(request: Forgetting, text: str, change: Change) -> str:
-    try:
-        before = json.loads(text)
-    except (ValueError, RecursionError):
-        return change(text)
-    after = request.scrub_value(before)
-    return text if after == before else json.dumps(after, ensure_ascii=False, indent=2)
+def _delete_receipts(request: Forgetting, workspace: Workspace, quoting: list[str]) -> None:
+    receipts, tainted = Receipt.objects.filter(workspace=workspace), []
+    for pk, report in receipts.values_list("pk", "report").iterator():
+        shown = "\n".join([report["system"], report["recall"], *(each["title"] for each in report["candidates"])])
+        tainted += [pk] if any(each in shown for each in quoting) else []
+    rows.delete(request, phrase("recall receipts"), receipts.filter(pk__in=tainted))
 
 
 def _cooled(heat: str, keys: set[str]) -> str:

@@ -8,6 +8,7 @@ from memoryhub.errors import NotFound
 from memoryhub.operations.forget import erasing
 from memoryhub.operations.models import Erasure
 from memoryhub.phrases import phrase
+from memoryhub.text.spellings import Scrubber
 from memoryhub.web.routes import Id, Paging, caller_of
 from memoryhub.workspaces import resolve
 
@@ -21,6 +22,7 @@ class ForgetIn(BaseModel):
     text: str | None = Field(None, description="Mask this wherever it is stored, and from now on.")
     session: str | None = Field(None, max_length=200, description="Remove this session and all that came of it.")
     patterns: StrictBool = Field(False, description="Apply the redaction settings to what is stored.")
+    whole_words: StrictBool = Field(True, description="Leave the text where it is only a part of a longer word.")
     dry_run: bool = Field(False, description="Report, and change nothing.")
     cwd: str | None = Field(None, description="Only in this folder's workspace. Default: wherever you are an admin.")
     workspace: str | None = Field(None, description="Only in the workspace with this slug.")
@@ -29,7 +31,9 @@ class ForgetIn(BaseModel):
 @router.post("/forget")
 def forget(request: HttpRequest, body: ForgetIn, dry_run: bool = False) -> dict[str, Any]:
     """What was, or would be, changed, and what is out of reach. The answer does not repeat the text."""
-    target = erasing.Target.of(text=body.text, session=body.session, patterns=body.patterns)
+    target = erasing.Target.of(
+        text=body.text, session=body.session, patterns=body.patterns, whole_words=body.whole_words
+    )
     workspace = None
     if body.cwd or body.workspace:
         workspace = resolve.scope(caller_of(request), body.cwd, body.workspace).first()
@@ -40,6 +44,16 @@ def forget(request: HttpRequest, body: ForgetIn, dry_run: bool = False) -> dict[
         "dry_run": report.dry_run,
         "total": report.total,
         "changed": dict(report.changed),
+        "excerpts": [
+            {
+                "place": place,
+                "before": each.before,
+                "after": each.after,
+                "url": None if body.text and Scrubber(body.text, mask="")(each.url) != each.url else each.url,
+            }
+            for place, excerpts in report.excerpts.items()
+            for each in excerpts
+        ],
         "sessions": [{"id": each.key, "workspace": each.workspace.slug} for each in report.sessions],
         "unreachable": [{"where": where, "why": why} for where, why in report.unreachable],
     }

@@ -9,13 +9,12 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from memoryhub.config import store
 from memoryhub.config.schema import options_of
-from memoryhub.errors import Invalid
 from memoryhub.operations.forget import erasing
+from memoryhub.operations.forms import ForgetForm, RetentionForm
 from memoryhub.operations.metrics import exposition
 from memoryhub.operations.models import Erasure
 from memoryhub.operations.retention import MAX_DAYS, RetentionSettings
-from memoryhub.phrases import phrase
-from memoryhub.web.pages import ALL, chosen_workspace, done, paged, posted
+from memoryhub.web.pages import ALL, chosen_workspace, done, paged
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role
@@ -51,10 +50,7 @@ def lift(request: HttpRequest, erasure: int) -> HttpResponse:
 @require_POST
 def set_retention(request: HttpRequest) -> HttpResponse:
     access.require_site_admin(caller_of(request))
-    days = posted(request, "days").strip()
-    if not days.isdecimal() or len(days) > 9:
-        raise Invalid(phrase("Give a whole number."))
-    store.update(caller_of(request), RetentionSettings, {_DAYS: int(days)})
+    store.update(caller_of(request), RetentionSettings, {_DAYS: RetentionForm.read(request)["days"]})
     return done(request, reverse("operations:forget"), _("Saved. It applies from now on."))
 
 
@@ -65,14 +61,14 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
 
 def _preview_or_forget(request: HttpRequest) -> HttpResponse:
-    caller = caller_of(request)
-    fields = {name: posted(request, name) for name in ("kind", "value", "scope")}
-    if fields["kind"] not in Erasure.Kind.values:
-        raise Invalid(phrase("Say what to forget: give exactly one of text, session and patterns."))
-    target = erasing.Target(Erasure.Kind(fields["kind"]), fields["value"].strip())
-    workspace = None if fields["scope"] == ALL else access.by_slug(caller, fields["scope"])
-    report = erasing.forget(caller, target, workspace, dry_run="confirmed" not in request.POST)
-    return render(request, "operations/report.html", _records(request) | {"report": report, "fields": fields})
+    caller, asked = caller_of(request), ForgetForm.read(request)
+    kind, whole_words = asked["kind"], asked["match"] != "anywhere"
+    target = erasing.Target.of(**{kind: kind == Erasure.Kind.PATTERNS or asked["value"]}, whole_words=whole_words)
+    workspace = None if asked["scope"] == ALL else access.by_slug(caller, asked["scope"])
+    edited = asked["previewed"] not in ("", asked["seal"])
+    report = erasing.forget(caller, target, workspace, dry_run=edited or not asked["confirmed"])
+    context = {"report": report, "asked": asked, "edited": edited}
+    return render(request, "operations/report.html", _records(request) | context)
 
 
 def _records(request: HttpRequest) -> dict[str, Any]:

@@ -1,87 +1,131 @@
-"""Taking a string, or all that came of a session, out of skills, their versions and their proposals.
+"""What is particular to skills in forgetting: their format, and which rules came of a session.
 
 Each text goes through the same change, so a proposal that matched its file before still does afterwards.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
 
-from memoryhub.errors import Invalid, Refusal
-from memoryhub.files import storage
-from memoryhub.journal.forgetting import Forgetting
+from django.utils.translation import gettext_noop
+
+from memoryhub.config import store
+from memoryhub.errors import Invalid
 from memoryhub.journal.models import Turn
-from memoryhub.phrases import message_of, phrase
+from memoryhub.phrases import phrase
 from memoryhub.review import decisions
+from memoryhub.review.forgetting import proposals_of
 from memoryhub.review.models import Action, Proposal, State
-from memoryhub.skills.document import MARKER, MARKER_KEY, Document
+from memoryhub.skills.document import MARKER_KEY, Document
 from memoryhub.skills.evidence.assessment import assess, body_of
-from memoryhub.skills.library import changes, mirror
-from memoryhub.skills.library.shelves import Skill, gather
-from memoryhub.skills.library.supporting import MAX_BYTES, files_of
+from memoryhub.skills.library import mirror
+from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, shelves_of
 from memoryhub.skills.models import Checkpoint, Load, Version
 from memoryhub.skills.reflection import filing
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.statements import headings, statements, without_rules
-from memoryhub.text import front_matter
+from memoryhub.store.erasing import rows
+from memoryhub.store.erasing.folders import File, Folder, erase
+from memoryhub.store.erasing.request import Forgetting
+from memoryhub.store.erasing.rows import Rows
+from memoryhub.store.erasing.scrub import Scrub, as_name, in_markdown, ours, plain
 from memoryhub.workspaces.models import Workspace
 
+_KEYS = {"name": as_name, MARKER_KEY: ours} | dict.fromkeys(("description", "whentouse", "metadata"), plain)
+# The name in the path of a skill's own file. `~2` marks the second archived one.
+_OWN_FILE = re.compile(r"([^/\\~]+)((?:~\d+)?(?:[/\\]skill)?\.md)\Z", re.IGNORECASE)
 
-@dataclass(frozen=True)
-class Change:
-    text: Callable[[str], str]  # of a SKILL.md; empty if nothing is left of it
-    name: Callable[[str], str] = str
+
+def in_skill(text: str, scrub: Scrub) -> str:
+    return in_markdown(text, scrub, _KEYS)
+
+
+def in_path(path: str, scrub: Scrub) -> str:
+    return _OWN_FILE.sub(lambda match: scrub.name(match[1]) + match[2], path)
+
+
+def in_file(file: File, scrub: Scrub) -> File:
+    if _OWN_FILE.match(file.name):
+        return File(in_path(file.name, scrub), in_skill(file.text, scrub))
+    entry, slash, below = file.name.partition("/")
+    return File(entry + slash + scrub(below), scrub(file.text))
+
+
+ROWS = (
+    proposals_of(
+        DistillSettings.name,
+        {"target": in_path, "data.rules.text": plain, "data.commands.text": plain}
+        | dict.fromkeys(("name", "data.resembles", "data.absorbs.name"), as_name)
+        | {"data.absorbs.entry": lambda entry, scrub: in_path(f"{entry}.md", scrub).removesuffix(".md")}
+        | dict.fromkeys(("content", "base", "data.absorbs.text"), in_skill),
+    ),
+    Rows(Checkpoint, gettext_noop("skill reviews"), ["stored_outcome"], workspace="session__workspace"),
+    Rows(Version, gettext_noop("skill versions"), formats={"name": as_name, "text": in_skill}),
+    Rows(Load, gettext_noop("skill loads"), formats={"name": as_name}),
+)
+
+
+def folders(workspaces: Sequence[Workspace], site_wide: bool) -> Iterator[Folder]:
+    for shelf in _shelves(workspaces, site_wide):
+        yield from map(_folder, (shelf, shelf.other_side))
 
 
 def forget(forgetting: Forgetting) -> None:
-    for workspace in forgetting.workspaces:
+    for workspace in forgetting.workspaces if forgetting.sessions else ():
         with filing(workspace):
-            (_forget_sessions if forgetting.sessions else _forget_text)(forgetting, workspace)
+            _forget_sessions(forgetting, workspace)
 
 
-def _forget_text(forgetting: Forgetting, workspace: Workspace) -> None:
-    scrub = forgetting.scrub
-
-    def rename(name: str) -> str:
-        return name if scrub(name) == name else "-".join(re.findall(r"[a-z0-9]+", scrub(name).lower())) or "skill"
-
-    def scrub_skill(text: str) -> str:
-        """Through YAML, since a mask dropped into the front matter would break it."""
-        with suppress(Invalid):
-            old = Document.parse(text)
-            keys = forgetting.scrub_value(old.keys)
-            if keys != old.keys:
-                keys |= {"name": rename(old.name)} if old.name else {}
-                keys |= {MARKER_KEY: MARKER} if old.owned and not Document(keys, "").owned else {}
-                return front_matter.dump(keys, scrub(old.body))
-        return scrub(text)
-
-    change = Change(scrub_skill, rename)
-    for skill in _skills(forgetting, workspace):
-        _report_hand_written(forgetting, skill)
-    _apply(forgetting, workspace, change)
-    for proposal in _proposals(workspace):
-        _rewrite_proposal(forgetting, proposal, change)
-    for checkpoint in Checkpoint.objects.filter(session__workspace=workspace).exclude(stored_outcome=None):
-        if (outcome := _scrub_phrase(forgetting, checkpoint.stored_outcome)) != checkpoint.stored_outcome:
-            forgetting.note(phrase("skill reviews"))
+def forgotten(forgetting: Forgetting) -> None:
+    for shelf in _shelves(forgetting.workspaces, forgetting.site_wide):
+        with forgetting.trying(_folder(shelf).path):
             if not forgetting.dry_run:
-                Checkpoint.objects.filter(pk=checkpoint.pk).update(stored_outcome=outcome)
-    loads = Load.objects.filter(workspace=workspace)
-    named = [name for name in loads.values_list("name", flat=True).distinct() if scrub(name) != name]
-    forgetting.delete_rows(phrase("skill loads"), loads.filter(name__in=named))
+                mirror.refresh(shelf)
+            copied = {copy.folder.name for copy in mirror.copies_of(shelf)}
+            for skill in shelf.skills():
+                if skill.name not in copied and forgetting.scrub.finds(mirror.differing_copy(skill)):
+                    forgetting.cannot_reach(mirror.copy_of(skill), phrase("It is a hand-written skill."))
+
+
+def _shelves(workspaces: Sequence[Workspace], site_wide: bool) -> Iterator[Shelf]:
+    """The user's shelf is in reach for the whole site, and for a workspace that has written to it."""
+    for workspace, settings in store.load_each(DistillSettings, workspaces).items():
+        with_user = site_wide or Version.objects.filter(workspace=workspace, shelf__startswith="user:").exists()
+        yield from shelves_of(workspace, settings, with_user=with_user)
+
+
+def _folder(shelf: Shelf) -> Folder:
+    place = f"{'.dsh' if shelf.scope == Scope.DSH else '.agents'}/skills{'-archive' if shelf.archived else ''}"
+    path = (shelf.home if shelf.scope == Scope.USER else shelf.workspace.root) / place
+    return Folder(
+        path,
+        phrase("skills"),
+        in_file,
+        shelf.workspace,
+        foreign=_foreign,
+        url=lambda name: shelf.url_of(name.partition("/")[0].removesuffix(".md")),
+        versions=place,
+        versions_place=phrase("skill versions"),
+        # Each entry on its own, so that one that is a link is entered too.
+        names=lambda: [
+            file.relative_to(path).as_posix() for entry in path.glob("*") for file in (entry, *entry.rglob("*"))
+        ],
+        copied=lambda: [] if shelf.archived else [(copy, FILE_NAME) for copy in mirror.copies_of(shelf)],
+    )
+
+
+def _foreign(file: File) -> str:
+    if not _OWN_FILE.match(file.name):
+        return phrase("It is a skill's supporting file, which is never changed.")
+    return "" if Document.parse(file.text).owned else phrase("It is a hand-written skill.")
 
 
 def _forget_sessions(forgetting: Forgetting, workspace: Workspace) -> None:
     """A rule goes unless another session backs it too."""
+    proposals = Proposal.objects.filter(plugin=DistillSettings.name, workspace=workspace)
+    if not (touched := list(proposals.filter(turns__session__in=forgetting.sessions).distinct())):
+        return
     turns = set(Turn.objects.filter(session__in=forgetting.sessions, workspace=workspace).values_list("pk", flat=True))
-    touched = list(
-        Proposal.objects.filter(
-            plugin=DistillSettings.name, workspace=workspace, turns__session__in=forgetting.sessions
-        ).distinct()
-    )
     theirs = [proposal for proposal in touched if not proposal.turns.exclude(session__in=forgetting.sessions).exists()]
     rules = {
         rule["text"]
@@ -107,142 +151,47 @@ def _forget_sessions(forgetting: Forgetting, workspace: Workspace) -> None:
                 )
         return text
 
-    if not touched:
-        return
-    change = Change(strip)
-    _apply(forgetting, workspace, change)
-    for copy in Version.objects.filter(copied_from=workspace).exclude(workspace=workspace).select_related("workspace"):
-        if strip(copy.text) != copy.text:
-            forgetting.cannot_reach(f"{copy.workspace.slug}/{copy.name}", phrase("It is a copy in another workspace."))
-    forgetting.delete_rows(phrase("proposals"), Proposal.objects.filter(pk__in=[p.pk for p in theirs]))
-    for skill in _skills(forgetting, workspace):
-        if not skill.owned and strip(skill.file.text) != skill.file.text:
-            forgetting.cannot_reach(skill.file.path, phrase("It is a hand-written skill."))
-    for proposal in _proposals(workspace):
-        if proposal not in theirs:
-            _rewrite_proposal(forgetting, proposal, change)
+    def change(file: File) -> File | None:
+        text = strip(file.text) if _OWN_FILE.match(file.name) else file.text
+        return File(file.name, text) if text or not file.text else None
 
-
-def _proposals(workspace: Workspace) -> list[Proposal]:
-    return list(Proposal.objects.filter(workspace=workspace, plugin=DistillSettings.name))
-
-
-def _skills(forgetting: Forgetting, workspace: Workspace) -> list[Skill]:
-    """The user's shelf is in reach for the whole site, and for a workspace that has written to it."""
-    with_user = forgetting.site_wide or Version.objects.filter(workspace=workspace, shelf__startswith="user:").exists()
-    skills = []
-    for archived in (False, True):
-        found, problems = gather([workspace], with_user=with_user, archived=archived)
-        skills += found
-        for problem in problems:
-            _unreachable(forgetting, str(workspace.root), problem)
-    return skills
-
-
-def _apply(forgetting: Forgetting, workspace: Workspace, change: Change) -> None:
-    for skill in _skills(forgetting, workspace):
-        text, name = change.text(skill.file.text), change.name(skill.entry)
-        if skill.owned and (text, name) != (skill.file.text, skill.entry):
-            try:
-                if not forgetting.dry_run:
-                    _rewrite_skill(skill, text, name)
-                forgetting.note(phrase("skills"))
-            except Refusal as refusal:
-                _unreachable(forgetting, str(skill.file.path), message_of(refusal))
+    for folder in folders([workspace], site_wide=False):
+        erase(forgetting, folder, change)
     for version in list(Version.objects.filter(workspace=workspace)):
-        text, name = change.text(version.text), change.name(version.name)
-        row = Version.objects.filter(pk=version.pk)
-        if not text:
-            forgetting.delete_rows(phrase("skill versions"), row)
-        elif (text, name) != (version.text, version.name):
-            forgetting.note(phrase("skill versions"))
+        if (text := strip(version.text)) != version.text:
+            forgetting.note(phrase("skill versions"), rows.key_of(Version, version.pk))
             if not forgetting.dry_run:
-                row.update(text=text, name=name[:255])
+                Version.objects.filter(pk=version.pk).update(text=text) if text else version.delete()
+    for copy in Version.objects.filter(copied_from=workspace).exclude(workspace=workspace):
+        if strip(copy.text) != copy.text:
+            forgetting.cannot_reach(f"{copy.workspace}/{copy.name}", phrase("It is a copy in another workspace."))
+    gone = [proposal.pk for proposal in theirs]
+    rows.delete(forgetting, phrase("proposals"), proposals.filter(pk__in=gone))
+    for proposal in list(proposals.exclude(pk__in=gone)):
+        with decisions.locked(proposal):
+            _strip_proposal(forgetting, proposal, strip, turns)
 
 
-def _rewrite_skill(skill: Skill, text: str, name: str) -> None:
-    with changes.changing(skill.shelf):
-        if not text:
-            changes.remove(skill)
-            return
-        storage.write(skill.file.path, text, expected=skill.file.revision)
-        if name != skill.entry:
-            changes.move(skill, skill.shelf, name)
-
-
-def _rewrite_proposal(forgetting: Forgetting, proposal: Proposal, change: Change) -> None:
-    fields = ("name", "summary", "content", "base", "target", "reason", "stored_warnings", "data")
-    with decisions.locked(proposal):
-        before = [getattr(proposal, field) for field in fields]
-        name, proposal.content = change.name(proposal.name), change.text(proposal.content)
-        proposal.target = forgetting.scrub(proposal.target.replace(proposal.name, name))
-        proposal.name, proposal.base, proposal.reason = (
-            name,
-            change.text(proposal.base),
-            forgetting.scrub(proposal.reason),
-        )
-        proposal.summary = Document.parse(proposal.content).description
-        proposal.stored_warnings = [_scrub_phrase(forgetting, warning) for warning in proposal.stored_warnings]
-        proposal.data = _scrub_data(forgetting, proposal.data, change)
-        theirs = set(proposal.turns.filter(session__in=forgetting.sessions).values_list("pk", flat=True))
-        if theirs or before != [getattr(proposal, field) for field in fields]:
-            # In a preview, the pass over all stored text counts these.
-            forgetting.note(phrase("proposals"), int(bool(forgetting.sessions) or not forgetting.dry_run))
-            if not forgetting.dry_run and forgetting.sessions:
-                _save_without(proposal, theirs)
-            elif not forgetting.dry_run:
-                proposal.save()
-
-
-def _save_without(proposal: Proposal, turns: set[int]) -> None:
+def _strip_proposal(forgetting: Forgetting, proposal: Proposal, strip: Callable[[str], str], turns: set[int]) -> None:
+    absorbs = proposal.data.get("absorbs", {})
+    before = (proposal.content, proposal.base, absorbs.get("text", ""))
+    proposal.content, proposal.base, absorbs["text"] = after = tuple(map(strip, before))
+    if not (theirs := turns.intersection(proposal.turns.values_list("pk", flat=True))) and after == before:
+        return
+    forgetting.note(phrase("proposals"), rows.key_of(Proposal, proposal.pk))
+    if forgetting.dry_run:
+        return
     if not statements(body_of(proposal.content)):
         proposal.delete()
         return
     if not proposal.base:
         proposal.action = Action.CREATE
-    proposal.turns.remove(*turns)
+    proposal.summary = Document.parse(proposal.content).description
+    proposal.turns.remove(*theirs)
     proposal.support = proposal.turns.values("session").distinct().count()
     for rule in proposal.data["rules"]:
-        rule["turns"] = [turn for turn in rule["turns"] if turn not in turns]
+        rule["turns"] = [turn for turn in rule["turns"] if turn not in theirs]
     assess(proposal, [])
     if proposal.state != State.PENDING:
         proposal.warnings = []  # they compared it with a library that has moved on
     proposal.save()
-
-
-def _scrub_data(forgetting: Forgetting, data: dict[str, Any], change: Change) -> dict[str, Any]:
-    data = data | {
-        key: [item | {"text": forgetting.scrub(item["text"])} for item in data[key]] for key in ("rules", "commands")
-    }
-    if "resembles" in data:
-        data["resembles"] = change.name(data["resembles"])
-    if "absorbs" in data:
-        data["absorbs"] = {
-            key: (change.text if key == "text" else change.name)(v) for key, v in data["absorbs"].items()
-        }
-    return data
-
-
-def _scrub_phrase(forgetting: Forgetting, frozen: Any) -> Any:
-    return (
-        frozen | {"values": forgetting.scrub_value(frozen["values"])}
-        if isinstance(frozen, dict)
-        else forgetting.scrub_value(frozen)
-    )
-
-
-def _report_hand_written(forgetting: Forgetting, skill: Skill) -> None:
-    if not skill.owned and forgetting.scrub(skill.file.text) != skill.file.text:
-        _unreachable(forgetting, str(skill.file.path), phrase("It is a hand-written skill."))
-    if skill.owned and forgetting.scrub(copy := mirror.differing_copy(skill)) != copy:
-        _unreachable(forgetting, str(mirror.copy_of(skill)), phrase("It is a hand-written skill."))
-    for file in files_of(skill):
-        text = file.read().decode(errors="replace") if file.size <= MAX_BYTES else ""
-        if forgetting.scrub(text) != text:
-            _unreachable(forgetting, str(file.path), phrase("It is a skill's supporting file, which is never changed."))
-
-
-def _unreachable(forgetting: Forgetting, where: str, why: str) -> None:
-    """The user's shelf comes up once per workspace."""
-    if (forgetting.scrub(where), why) not in forgetting.unreachable:
-        forgetting.cannot_reach(where, why)

@@ -1,13 +1,13 @@
 import logging
 
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from memoryhub.config import store
-from memoryhub.journal.forgetting import Forgetting
-from memoryhub.journal.models import Lesson
 from memoryhub.phrases import phrase
 from memoryhub.plugins import Finding, Plugin
 from memoryhub.stepwise import originals, scheduling, views
+from memoryhub.store.erasing.rows import Rows
 
 from .models import StepRecord
 from .recording import no_route
@@ -28,17 +28,6 @@ def check() -> list[Finding]:
     return [Finding(False, phrase("Stepwise distillation is on but has no model."), no_route())] if lacks_route else []
 
 
-def forget(forgetting: Forgetting) -> None:
-    steps, turns = phrase("step records"), phrase("turn records")
-    if forgetting.sessions:
-        forgetting.delete_rows(steps, StepRecord.objects.filter(session__in=forgetting.sessions))
-        forgetting.delete_rows(turns, Lesson.objects.filter(turn__session__in=forgetting.sessions))
-    else:
-        within = forgetting.workspaces
-        forgetting.scrub_rows(steps, StepRecord.objects.filter(session__workspace__in=within), "text", "stored_error")
-        forgetting.scrub_rows(turns, Lesson.objects.filter(turn__workspace__in=within), "text")
-
-
 plugin = Plugin(
     title=_("Stepwise"),
     summary=_(
@@ -47,7 +36,15 @@ plugin = Plugin(
     settings=StepwiseSettings,
     after_turns=scheduling.after_turns,
     estimate_calls=scheduling.estimate_calls,
-    forget=forget,
+    rows=[
+        Rows(
+            StepRecord,
+            gettext_noop("step records"),
+            ("text", "stored_error"),
+            workspace="session__workspace",
+            session="session__key",
+        )
+    ],
     started=log_settings,
     check=check,
     tools=[originals.history_read],

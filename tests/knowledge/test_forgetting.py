@@ -1,17 +1,14 @@
 import pytest
 
-from memoryhub.journal.forgetting import Forgetting
-from memoryhub.journal.models import Session
-from memoryhub.knowledge.forgetting import forget
 from memoryhub.knowledge.models import Document
+from tests.support.api import ok
 
 NAME = 'Zanzibar "Quokka" Holdings'
 
 
-def run(workspace, **request):
-    request = {"dry_run": False, "scrub": lambda text: text.replace(NAME, "[GONE]"), **request}
-    forget(done := Forgetting([workspace], site_wide=False, **request))
-    return done
+@pytest.fixture
+def run(api, workspace):
+    return lambda **what: ok(api.post("forget", {"workspace": workspace.slug, **(what or {"text": NAME})}))
 
 
 def traces(*folders):
@@ -20,39 +17,48 @@ def traces(*folders):
 
 
 @pytest.mark.parametrize("question", [f"Why is {NAME} late?", "Why " + "so " * 22 + f"{NAME} late?"])
-def test_a_string_leaves_files_names_rows_and_index(base, workspace, home, question):
+def test_a_string_leaves_files_names_rows_and_index(base, run, home, question):
     base.add((question, f"{NAME} pays by cheque."), "Why is it red?")
     base.note(NAME, "They pay late.", tags=[NAME, "zanzibar"])
     untouched = base.files()[-1].read_bytes()
     before = traces(base.root)
-    assert run(workspace, dry_run=True).changed == {"knowledge documents": 2}
+    assert run(text=NAME, dry_run=True)["changed"]["knowledge documents"] == 2
     assert traces(base.root) == before != []
-    assert run(workspace).changed == {"knowledge documents": 2}
+    assert run()["changed"]["knowledge documents"] == 2
     base.run_jobs()
     assert traces(base.root, home / "index") == []
     assert "zanzib" not in str(list(Document.objects.values())).lower()
     assert (base.ids("zanzibar"), base.ids("cheque")) == ([], ["s1-t1"])
     assert base.files()[-1].read_bytes() == untouched
-    assert not run(workspace).changed
+    assert not run()["changed"]
 
 
-def test_a_session_goes_with_its_notes_even_from_a_former_root(base, workspace, tmp_path):
+def test_a_session_goes_with_its_notes_even_from_a_former_root(base, run, tmp_path):
     base.add(f"Why is {NAME} late?")
     base.configure(root=str(tmp_path))
     base.note("Zanzibar", "They pay late.", session="s1")
     base.add("Why is it red?", session="s2")
-    assert run(workspace, sessions=[Session.objects.get(key="s1")]).changed == {"knowledge documents": 2}
+    assert run(session="s1")["changed"]["knowledge documents"] == 2
     assert traces(base.root, tmp_path) == []
     assert not (tmp_path / "s1").exists()
     assert base.ids("lockfile zanzibar") == ["s2-t1"]
 
 
-def test_files_that_are_not_ours_to_change_are_listed(base, workspace):
+def test_files_that_are_not_ours_to_change_are_listed(base, run):
     base.add("Why is it red?")
     base.add(f"Why is {NAME} late?", cwd="/no-such-folder/blog", session="blog")
     (base.root / "s1" / "mine.md").write_text(f"# Mine\n\n{NAME}\n")
     (base.root / "s1" / "broken.md").write_text(f"---\nid: [\n---\n{NAME}\n")
-    done = run(workspace)
-    assert sorted(where[-7:] for where, _why in done.unreachable) == ["mine.md", "oken.md"]
+    places = [each["where"] for each in run()["unreachable"] if each["where"].endswith(".md")]
+    assert sorted(where[-7:] for where in places) == ["mine.md", "oken.md"]
     assert len(traces(base.root)) == 3
     assert base.ids("zanzibar") == []
+
+
+@pytest.mark.parametrize("word", ["question", "answer", "title", "session", "completed", "note"])
+def test_our_own_words_are_not_touched(base, run, word):
+    base.add("Why is it red?")
+    base.note("Late", "They pay late.")
+    before = [file.read_bytes() for file in base.files()], list(Document.objects.values("labels", "kind"))
+    run(text=word)
+    assert ([file.read_bytes() for file in base.files()], list(Document.objects.values("labels", "kind"))) == before

@@ -4,17 +4,16 @@ from datetime import timedelta
 import pytest
 from django.apps import apps
 
-from memoryhub.journal.forgetting import Forgetting
-from memoryhub.journal.models import Session
 from memoryhub.memory.formats import entries
-from memoryhub.memory.plugin import plugin
 from tests.support.api import ok
 
 NAME = "Bluebird-Holdings"
 
 
 def rows():
-    found = [list(model.objects.values()) for model in apps.get_app_config("memory").get_models()]
+    found = [
+        list(model.objects.values()) for app in ("memory", "store") for model in apps.get_app_config(app).get_models()
+    ]
     return json.dumps(found, default=str, ensure_ascii=False)
 
 
@@ -43,24 +42,18 @@ def spread(shop, scripted, clock):
     return shop
 
 
-def forget(shop, dry_run=False, **what):
-    request = Forgetting([shop.workspace], site_wide=True, dry_run=dry_run, **what)
-    plugin.forget(request)
-    return request
+def forget(api, dry_run=False, **what):
+    return ok(api.post("forget", what | {"dry_run": dry_run}))
 
 
-def scrub(text):
-    return text.replace(NAME, "[REDACTED]")
-
-
-def test_a_string_leaves_every_file_and_row_and_nothing_is_distilled_again(spread, home):
+def test_a_string_leaves_every_file_and_row_and_nothing_is_distilled_again(spread, api, home):
     listed = ok(spread.get("memories"))
     retraction = {"id": listed["entries"][1]["id"], "reason": f"{NAME} said so", "revision": listed["revision"]}
     ok(spread.post("memories", action="retract", **retraction))
     before = everything(spread, home)
-    preview = forget(spread, dry_run=True, scrub=scrub)
+    preview = forget(api, dry_run=True, text=NAME)
     assert everything(spread, home) == before
-    assert forget(spread, scrub=scrub).changed == preview.changed
+    assert forget(api, text=NAME)["changed"] == preview["changed"]
     assert "bluebird" not in everything(spread, home).lower()
     first, second = entries.parse(spread.read()).entries
     assert (first.title, second.state) == ("[REDACTED] invoices", "retracted")
@@ -68,11 +61,11 @@ def test_a_string_leaves_every_file_and_row_and_nothing_is_distilled_again(sprea
     assert spread.status()["distill"]["pendingDates"] == 0
 
 
-def test_a_session_takes_with_it_all_that_came_of_it_and_no_more(spread, home):
+def test_a_session_takes_with_it_all_that_came_of_it_and_no_more(spread, api, home):
     spread.context("quarterly invoices")
     spread.set(distillProvider=None, distillModel=None)
     spread.sweep_by_hand()
-    forget(spread, sessions=list(Session.objects.filter(key="secret")))
+    forget(api, session="secret")
     assert "bluebird" not in everything(spread, home).lower()
     assert [entry.title for entry in entries.parse(spread.read()).entries] == ["Linter choice"]
     assert spread.read("PINNED.md") == "- Keep this pin\n"
@@ -80,11 +73,45 @@ def test_a_session_takes_with_it_all_that_came_of_it_and_no_more(spread, home):
     assert spread.status()["distill"]["pendingDates"] == 0
 
 
-def test_it_lists_what_it_cannot_reach(spread):
+def test_it_lists_what_it_cannot_reach(spread, api):
     spread.write("INDEX.md", f"About {NAME}")
     spread.write("MEMORY.md", spread.read().replace("go out quarterly", "are sent every quarter"))
-    by_session = forget(spread, sessions=list(Session.objects.filter(key="secret")))
-    assert any("in other words" in why for _, why in by_session.unreachable)
-    places = [where for where, _ in forget(spread, scrub=scrub).unreachable]
+    by_session = forget(api, session="secret")
+    assert any("in other words" in each["why"] for each in by_session["unreachable"])
+    places = [each["where"] for each in forget(api, text=NAME)["unreachable"] if str(spread.folder) in each["where"]]
     assert places == [str(spread.folder / "INDEX.md")]
     assert spread.read("INDEX.md") == f"About {NAME}"
+
+
+@pytest.mark.parametrize(
+    ("name", "tags", "text"),
+    [
+        ("Jane Roe", ["jane", "Roe"], "Jane Roe signs the invoices."),
+        ("Jane Roe", ["roe", "jane"], "She signs the invoices."),
+        ("Jane Roe", ["JaneRoe", "roe-jane"], "Ask Jane Roe, or Jane Roe."),
+        ("欧阳青", ["欧阳"], "发票由欧阳青签字。"),
+    ],
+)
+def test_tags_that_spell_the_name_go_and_other_entries_keep_theirs(shop, api, name, tags, text):
+    shop.tool("memory_save", title="Signing", text=text, tags=[*tags, "billing"], importance="high")
+    shop.tool("memory_save", title="Caviar", text="Fish eggs are served cold.", tags=["roe"])
+    forget(api, text=name)
+    signing, caviar = entries.parse(shop.read()).entries
+    assert (signing.metadata.tags, signing.metadata.importance) == (("billing",), "high")
+    assert caviar.metadata.tags == ("roe",)
+
+
+def test_a_profile_candidate_goes_with_the_workspace_that_saved_it(shop, api, home):
+    shop.tool("memory_save", kind="profile", text="Reports to Jane Roe")
+    assert forget(api, text="Jane Roe", workspace=shop.workspace.slug)["changed"]["profiles"] == 1
+    assert "Jane" not in everything(shop, home) and "Reports to [REDACTED]" in everything(shop, home)
+
+
+@pytest.mark.parametrize("word", ["importance", "high", "tags", "memory", "2026", "自动"])
+def test_our_own_words_are_not_touched(shop, api, word):
+    shop.say("Which linter should we choose?", "The linter is ruff.")
+    shop.tool("memory_save", title="Linter", text="It is ruff.", tags=["lint"], importance="high")
+    shop.tool("memory_save", kind="pin", text="Be brief")
+    before = shop.files()
+    forget(api, text=word)
+    assert shop.files() == before

@@ -14,6 +14,7 @@ from memoryhub.operations.jobs import expire
 from memoryhub.operations.retention import EXPIRED
 from memoryhub.phrases import freeze, phrase
 from memoryhub.review.models import Proposal
+from memoryhub.store.erasing.rows import Rows
 from memoryhub.workspaces.models import Role
 from tests.support.api import CWD, ok, turn
 
@@ -50,7 +51,9 @@ def test_a_preview_changes_nothing_and_counts_what_forgetting_then_changes(api):
 def test_a_text_goes_from_every_table_and_the_rest_stays(api, workspace):
     tell(api)
     Lesson.objects.create(turn=Turn.objects.get(number=1), text=f"{TEXT} pays late.")
-    Proposal.objects.create(workspace=workspace, name="blue-heron-7731", content=TEXT, data={"quotes": [TEXT]})
+    Proposal.objects.create(
+        workspace=workspace, plugin="distill", name="blue-heron-7731", content=TEXT, data={"rules": [{"text": TEXT}]}
+    )
     queue.enqueue(expire, "failed", workspace=workspace, delay=60)
     Job.objects.filter(key="failed").update(stored_reason=freeze(phrase("Cannot read %(name)s.", name=TEXT)))
     api.configure("models", {"provider": "local", "model": TEXT})
@@ -60,6 +63,35 @@ def test_a_text_goes_from_every_table_and_the_rest_stays(api, workspace):
     assert asked(api) == ["Who is [REDACTED]?", "Thanks."]
     assert json.loads(Event.objects.get(kind="tool_call").text) == {"command": 'grep "[REDACTED]" notes'}
     assert Job.objects.get(key="failed").reason == "Cannot read [REDACTED]."
+
+
+def test_only_whole_words_go_unless_asked_and_a_preview_quotes_them(api, site):
+    api.ingest("Ask Mark about the benchmark, Mark says.")
+    preview = ok(api.post("forget", {"text": "mark", "dry_run": True}))
+    excerpt = next(each for each in preview["excerpts"] if each["place"] == "turns")
+    assert (excerpt["before"], excerpt["after"]) == ("Ask ", " about the benchmark, [REDACTED] says.")
+    assert "Ask Mark" in site.get(excerpt["url"]).text
+    assert "Longer words" in [each["where"] for each in preview["unreachable"]]
+    ok(api.post("forget", {"text": "mark"}))
+    api.ingest("Mark marks it.", session="later")
+    assert asked(api) == ["Ask [REDACTED] about the benchmark, [REDACTED] says."]
+    assert asked(api, "later") == ["[REDACTED] marks it."]
+    ok(api.post("forget", {"text": "mark", "whole_words": False}))
+    assert asked(api, "later") == ["[REDACTED] [REDACTED]s it."]
+
+
+def test_a_message_that_arrives_between_the_search_and_the_write_is_kept(api, monkeypatch):
+    tell(api)
+    write = Rows._write
+
+    def late(rows, *given):
+        if rows.model is Turn:
+            Turn.objects.filter(number=1).update(user_messages=[f"Who is {TEXT}?", "And since when?"])
+        write(rows, *given)
+
+    monkeypatch.setattr(Rows, "_write", late)
+    ok(api.post("forget", {"text": TEXT}))
+    assert asked(api)[0] == "Who is [REDACTED]?\n\nAnd since when?"
 
 
 def test_a_forgotten_text_stays_out_until_it_is_allowed_again(api):

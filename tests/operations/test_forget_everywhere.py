@@ -137,7 +137,7 @@ def test_a_text_leaves_no_byte(busy, model, project):
     assert str(project / HAND_WRITTEN) in [each["where"] for each in preview["unreachable"]]
     assert ok(busy.get("knowledge/search", cwd=project, q="zqxheron"))["hits"]
     segments = list(busy.home.glob("index/**/*.term"))  # compressed, so a search of the bytes would miss it
-    ok(busy.post("forget", {"text": text}))
+    assert ok(busy.post("forget", {"text": text}))["changed"] == preview["changed"]
     assert segments and not any(path.exists() for path in segments)
     assert ok(busy.get("knowledge/search", cwd=project, q="zqxheron"))["hits"] == []
     assert places(busy, project, *pieces) == [HAND_WRITTEN]
@@ -154,7 +154,9 @@ def test_a_session_leaves_no_byte(busy, model, project):
     spread(busy, model, project, "kept", KEPT)
     spread(busy, model, project, session, subject)
     stop_sweeping(busy)
+    preview = ok(busy.post("forget", {"session": session, "dry_run": True}))
     assert "USER.md: A model merged" in succeeds(busy.run("forget", "--session", session, "--yes"))
+    assert busy.items("forget/records")[0]["changed"] == preview["changed"]
     assert talk(busy, project, session, subject)["accepted"] == 0
     assert_the_rest_works(busy, project)
     assert places(busy, project, "zqxh", session) == []

@@ -1,6 +1,9 @@
+import re
+
 from django.apps import apps
 
 from memoryhub.review.models import Proposal
+from memoryhub.store.models import Source, Version
 from tests.skills.helpers import draft
 from tests.support.api import ok
 
@@ -10,7 +13,10 @@ def forget(team, dry_run=False, **what):
 
 
 def everything(team):
-    rows = [list(model.objects.values()) for model in (Proposal, *apps.get_app_config("skills").get_models())]
+    rows = [
+        list(model.objects.values())
+        for model in (Proposal, Version, Source, *apps.get_app_config("skills").get_models())
+    ]
     files = [(path.relative_to(team.project), path.read_text()) for path in team.project.rglob("*") if path.is_file()]
     return repr([rows, files])
 
@@ -27,13 +33,48 @@ def test_a_string_goes_from_files_names_versions_and_proposals(team, reviewer):
     assert everything(team) == before
 
     changed = forget(team, text="falcon")["changed"]
-    for place in ("skills", "skill versions", "skill loads", "proposals"):
-        assert changed[place] == preview["changed"][place]
+    assert changed == preview["changed"]
+    assert {"skills", "copies of skills", "skill versions", "skill loads", "proposals"} <= changed.keys()
     assert "falcon" not in everything(team)
     ok(team.decide("approve"))
     [skill] = team.api.items("skills")
     assert (skill["name"], skill["description"]) == ("redacted-deploys", "[REDACTED] deploys.")
     assert "Announce it." in skill["content"]
+
+
+def test_names_that_would_become_one_stay_apart(team, reviewer):
+    team.api.configure("distill", {"claudeSkills": "always"})
+    for bird, rule in ("Blue Heron", "Pay {} monthly."), ("Green Ibis", "Never deploy {} on a Friday."):
+        reviewer.say(draft(f"{bird} rules".lower().replace(" ", "-"), "- " + rule.format(bird), description=bird))
+        team.learn(rule.format(bird), session=bird[0])
+    copy = team.project / ".claude/skills/green-ibis-rules/SKILL.md"
+    copy.write_text(copy.read_text() + "- Edited for Green Ibis.\n")
+    forget(team, text="Blue Heron")
+    forget(team, text="Green Ibis")
+    assert not re.search("heron|ibis", everything(team), re.IGNORECASE)
+    names = ["redacted-rules", "redacted-rules-2"]
+    assert sorted(skill["name"] for skill in team.api.items("skills")) == names
+    assert sorted(path.name for path in copy.parents[1].iterdir()) == names
+    assert 'name: "redacted-rules-2"' in team.text("redacted-rules-2")
+
+
+def test_our_own_words_are_not_touched(team, site):
+    team.learn("Always sign your commits.")
+    team.say("Always rebase before a merge.")
+    before = everything(team)
+    for word in ("project", "user", "skill", "skills", "agents", "distill", "description", "name", "metadata"):
+        forget(team, text=word)
+    assert everything(team) == before
+    assert site.get("/inbox/").status_code == 200
+    ok(team.decide("approve"))
+
+
+def test_front_matter_keeps_its_comments_and_spelling(team):
+    team.write("ours")
+    head = "---\nname: ours # mine\nversion: 1.10\ndescription: {}\ndistilled-by: dsh-distill\n---\n- Ask {}.\n"
+    team.file("ours").write_text(head.format("Falcon\n  deploys", "falcon"))
+    forget(team, text="falcon")
+    assert team.text("ours") == head.format('"[REDACTED] deploys"', "[REDACTED]")
 
 
 def test_hand_written_files_are_only_listed(team):

@@ -11,10 +11,9 @@ from django.apps import apps
 from django.conf import settings
 from django.utils import timezone
 
-from memoryhub import __version__
+from memoryhub import __version__, plugins
 from memoryhub.errors import Conflict, Invalid, Refusal, Unavailable
 from memoryhub.files import storage
-from memoryhub.knowledge.catalogue import roots
 from memoryhub.operations.backup import layout, tables
 from memoryhub.operations.models import Archive
 from memoryhub.operations.pausing import jobs_paused
@@ -23,7 +22,6 @@ from memoryhub.workspaces.models import Workspace
 
 # At the top of the data folder: what is made again when missing.
 _LEFT_OUT = ("locks", "address", "index", "models")
-_IN_PROJECTS = (".workbuddy/memory", ".agents/skills", ".agents/skills-archive", ".dsh/skills", ".dsh/skills-archive")
 
 
 @dataclass
@@ -89,15 +87,17 @@ def _files(saved: Saved) -> Iterator[tuple[Path, str]]:
     for top in sorted(settings.DATA_DIR.iterdir()):
         if top.name not in _LEFT_OUT and not top.name.startswith("memoryhub.sqlite3"):
             yield from _walk(top.resolve(), f"{layout.DATA}/{top.name}", saved)
-    for root in roots.in_use():
-        if not root.folder.is_relative_to(settings.DATA_DIR):
-            saved.skipped.append(phrase("%(path)s is outside the data folder. Back it up yourself.", path=root.folder))
-    for workspace in Workspace.objects.exclude(folder=""):
-        for folder in _IN_PROJECTS:
+    workspaces = list(Workspace.objects.all())
+    for folder in (folder for plugin in plugins.installed() for folder in plugin.folders(workspaces, True)):
+        if (project := folder.project) and project.is_linked:
+            member = f"{layout.PROJECTS}/{project.slug}/{folder.path.relative_to(project.root).as_posix()}"
             try:
-                yield from _walk(workspace.path(folder), f"{layout.PROJECTS}/{workspace.slug}/{folder}", saved)
+                yield from _walk(folder.resolved(), member, saved)
             except Refusal as refusal:
                 saved.skipped.append(message_of(refusal))
+        elif not folder.path.is_relative_to(settings.DATA_DIR) and folder.path.exists():
+            saved.skipped.append(phrase("%(path)s is outside the data folder. Back it up yourself.", path=folder.path))
+    saved.skipped[:] = dict.fromkeys(saved.skipped)
 
 
 def _walk(path: Path, member: str, saved: Saved) -> Iterator[tuple[Path, str]]:

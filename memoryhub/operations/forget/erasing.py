@@ -1,7 +1,8 @@
 """Carrying out a request to forget. The API, the command and the page all come through here."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from django.conf import settings
@@ -14,15 +15,17 @@ from memoryhub.accounts.callers import Caller
 from memoryhub.config.models import Fingerprint
 from memoryhub.config.redaction import Filter, RedactSettings, forgotten_prints, redact_settings
 from memoryhub.database import write_transaction
-from memoryhub.errors import Forbidden, Invalid, NotFound, Refusal
+from memoryhub.errors import Forbidden, Invalid, NotFound
 from memoryhub.files import storage
 from memoryhub.journal.appending import session_digest
-from memoryhub.journal.forgetting import Forgetting
 from memoryhub.journal.models import Session, Tombstone
 from memoryhub.operations.forget import patterns, stored, unreachable
 from memoryhub.operations.models import Erasure
 from memoryhub.operations.pausing import jobs_paused
-from memoryhub.phrases import freeze, message_of, phrase
+from memoryhub.phrases import freeze, phrase
+from memoryhub.store.erasing import folders
+from memoryhub.store.erasing.request import Forgetting, Report
+from memoryhub.store.erasing.scrub import Scrub
 from memoryhub.text import spellings
 from memoryhub.text.cleaning import storable
 from memoryhub.text.fingerprints import print_of
@@ -52,34 +55,19 @@ class Target:
         return replace(targets[0], whole_words=whole_words and not spellings.is_key(targets[0].value))
 
 
-@dataclass
-class Report:
-    dry_run: bool
-    changed: Counter[str]  # by place
-    unreachable: list[tuple[str, str]]  # where, and why
-    sessions: list[Session]
-
-    @property
-    def total(self) -> int:
-        return self.changed.total()
-
-    @property
-    def changes(self) -> list[tuple[str, int]]:
-        return list(self.changed.items())
-
-
 def forget(caller: Caller, target: Target, workspace: Workspace | None = None, *, dry_run: bool) -> Report:
     """In `workspace`, or wherever the caller is an admin. Repeating it is safe, and finishes an interrupted run."""
-    whole = Forgetting(_scope(caller, workspace), caller.is_site_admin and workspace is None, dry_run)
+    report = Report(dry_run)
+    whole = Forgetting(_scope(caller, workspace), caller.is_site_admin and workspace is None, report)
     if target.kind == Erasure.Kind.SESSION:
-        whole.sessions = _with_subagents(_sessions(whole.workspaces, target.value))
-        if not whole.sessions:
-            return Report(dry_run, Counter(), [], [])
+        report.sessions = _with_subagents(_sessions(whole.workspaces, target.value))
+        if not report.sessions:
+            return report
         whole.workspaces, whole.site_wide = list({session.workspace for session in whole.sessions}), False
         parts = [whole]
     elif target.kind == Erasure.Kind.TEXT:
-        whole.scrub = _scrubber(target, None)
-        parts = _by_redaction(whole, lambda group: _scrubber(target, group[0]))
+        whole.scrub = Scrub(_scrubber(target, None))
+        parts = _by_redaction(whole, lambda group: _scrubber(target, group[0]), target.value)
     else:
         parts = _by_redaction(whole, patterns.filter_for)
 
@@ -87,11 +75,15 @@ def forget(caller: Caller, target: Target, workspace: Workspace | None = None, *
         _apply(parts, None)
     else:
         _erase(caller, target, whole, parts)
+    if any(isinstance(part.scrub.filter, spellings.Scrubber) and part.scrub.filter.passed_over for part in parts):
+        why = phrase("It also stands within longer words, which stay. To mask it there, turn off whole words.")
+        whole.cannot_reach(phrase("Longer words"), why)
     if target.kind == Erasure.Kind.TEXT:
         unreachable.list_names(whole)
     unreachable.list_copies(whole)
     unreachable.list_site_copies(whole, with_paths=caller.is_site_admin)
-    return Report(dry_run, whole.changed, list(dict.fromkeys(whole.unreachable)), whole.sessions)
+    report.unreachable = list(dict.fromkeys(report.unreachable))
+    return report
 
 
 def visible_erasures(caller: Caller) -> QuerySet[Erasure]:
@@ -146,7 +138,9 @@ def _scrubber(target: Target, workspace: Workspace | None) -> Filter:
     return spellings.Scrubber(target.value, mask=mask, whole_words=target.whole_words)
 
 
-def _by_redaction(whole: Forgetting, filter_for: Callable[[list[Workspace | None]], Filter]) -> list[Forgetting]:
+def _by_redaction(
+    whole: Forgetting, filter_for: Callable[[list[Workspace | None]], Filter], text: str = ""
+) -> list[Forgetting]:
     """One part for each mask and set of patterns in use. They all report to `whole`."""
     groups: dict[tuple[RedactSettings, object], list[Workspace | None]] = defaultdict(list)
     for workspace in [*whole.workspaces, *([None] if whole.site_wide else [])]:
@@ -155,12 +149,10 @@ def _by_redaction(whole: Forgetting, filter_for: Callable[[list[Workspace | None
         Forgetting(
             list(filter(None, group)),
             None in group,
-            whole.dry_run,
-            filter_for(group),
-            changed=whole.changed,
-            unreachable=whole.unreachable,
+            whole.report,
+            Scrub(filter_for(group), settings.mask or DEFAULT_MASK, text),
         )
-        for group in groups.values()
+        for (settings, _prints), group in groups.items()
     ]
 
 
@@ -173,7 +165,7 @@ def _erase(caller: Caller, target: Target, whole: Forgetting, parts: list[Forget
                 erasure.prints.set(_keep_out(target, [None] if whole.site_wide else whole.workspaces))
             stored.drop_replies_under_way(whole)
         _apply(parts, erasure)
-        erasure.stored_changes = [[freeze(place), count] for place, count in whole.changed.items()]
+        erasure.stored_changes = [[freeze(place), count] for place, count in whole.report.changed.items()]
         erasure.finished_at = timezone.now()
         erasure.save()
         if connection.vendor == "sqlite" and not stored.purge_free_space():
@@ -190,14 +182,21 @@ def _keep_out(target: Target, workspaces: Sequence[Workspace | None]) -> list[Fi
 def _apply(parts: list[Forgetting], erasure: Erasure | None) -> None:
     for part in parts:
         for plugin in plugins.installed():
-            try:
-                if plugin.forget:
-                    plugin.forget(part)
-            except Refusal as refusal:
-                if part.sessions:
-                    raise  # without the session, a second try could not tell what came of it
-                part.cannot_reach(str(plugin.title), message_of(refusal))
-        if not part.sessions:
-            stored.scrub(part)
-        elif (tombstones := stored.remove_sessions(part)) and erasure:
+            # Without the session, a second try could not tell what came of it.
+            with nullcontext() if part.sessions else part.trying(str(plugin.title)):
+                _apply_to(plugin, part)
+        if (tombstones := stored.erase(part)) and erasure:
             erasure.tombstones.set(tombstones)
+
+
+def _apply_to(plugin: plugins.Plugin, part: Forgetting) -> None:
+    declared = [] if part.sessions else list(plugin.folders(part.workspaces, part.site_wide))
+    part.scrub.taken.update(*(folder.entries() for folder in declared), *(rows.names(part) for rows in plugin.rows))
+    if plugin.forget:
+        plugin.forget(part)
+    for folder in declared:
+        folders.erase(part, folder)
+    for rows in plugin.rows:
+        rows.erase(part)
+    if plugin.forgotten:
+        plugin.forgotten(part)

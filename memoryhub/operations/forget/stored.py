@@ -1,59 +1,75 @@
 """Forgetting in what no plugin owns: the journal, proposals, and the records of jobs, calls and settings."""
 
-from typing import Any
+from contextlib import nullcontext
+from dataclasses import replace
 
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.translation import gettext_noop
 
 from memoryhub.config.models import Change
-from memoryhub.database import write_transaction
 from memoryhub.jobs.models import Job
 from memoryhub.journal.appending import session_digest
 from memoryhub.journal.events import Kind
-from memoryhub.journal.forgetting import Forgetting
-from memoryhub.journal.models import Event, Ledger, Lesson, Session, Tombstone, Turn
+from memoryhub.journal.models import Event, Lesson, Session, Tombstone, Turn
 from memoryhub.llm.models import Call
-from memoryhub.phrases import phrase
 from memoryhub.review.models import Proposal
-
-_PROPOSAL_TEXT = ("name", "summary", "content", "base", "target", "stored_warnings", "data", "reason")
-
-
-def scrub(forgetting: Forgetting) -> None:
-    theirs = forgetting.workspaces
-    events = Event.objects.filter(session__workspace__in=theirs)
-    forgetting.scrub_rows(phrase("journal events"), events.exclude(kind=Kind.TURN_END), "text", "name")
-    forgetting.scrub_rows(phrase("journal events"), events.filter(kind=Kind.TURN_END), "text")  # `name` is ours
-    turns = Turn.objects.filter(workspace__in=theirs)
-    forgetting.scrub_rows(phrase("turns"), turns, "user_messages", "answer", "tools")
-    forgetting.scrub_rows(phrase("session titles"), Session.objects.filter(workspace__in=theirs), "title", "cwd")
-    forgetting.scrub_rows(phrase("lessons"), Lesson.objects.filter(turn__workspace__in=theirs), "text")
-    forgetting.scrub_rows(phrase("proposals"), Proposal.objects.filter(workspace__in=theirs), *_PROPOSAL_TEXT)
-    forgetting.scrub_rows(phrase("jobs' messages"), within(forgetting, Job.objects.all()), "stored_reason")
-    forgetting.scrub_rows(phrase("model calls' errors"), within(forgetting, Call.objects.all()), "stored_error")
-    forgetting.scrub_rows(phrase("settings history"), within(forgetting, Change.objects.all()), "before", "after")
+from memoryhub.store.erasing.request import Forgetting
+from memoryhub.store.erasing.rows import Rows, ingest_held
+from memoryhub.store.models import Source
 
 
-def remove_sessions(forgetting: Forgetting) -> list[Tombstone]:
-    sessions = Session.objects.filter(pk__in=[session.pk for session in forgetting.sessions])
-    proposals = Proposal.objects.filter(turns__session__in=sessions).values("pk")
-    with write_transaction():
-        # As ingest does, so that no event slips in between.
-        list(Ledger.objects.select_for_update().filter(workspace__in=forgetting.workspaces).order_by("pk"))
-        forgetting.delete_rows(phrase("proposals"), Proposal.objects.filter(pk__in=proposals))
-        forgetting.delete_rows(phrase("lessons"), Lesson.objects.filter(turn__session__in=sessions))
-        forgetting.delete_rows(phrase("journal events"), Event.objects.filter(session__in=sessions))
-        forgetting.delete_rows(phrase("turns"), Turn.objects.filter(session__in=sessions))
-        forgetting.delete_rows(phrase("sessions"), sessions)
+def _page(session: int, turn: int | None = None) -> str:
+    return reverse("dashboard:session", args=[session]) + ("" if turn is None else f"#turn-{turn}")
+
+
+_EVENTS = Rows(
+    Event,
+    gettext_noop("journal events"),
+    ["text"],
+    workspace="session__workspace",
+    session="session__key",
+    url=lambda event: _page(event.session_id, event.turn),
+)
+
+# A session's rows go in this order, so each comes before those that it refers to.
+ROWS = (
+    Rows(Proposal, gettext_noop("proposals"), session="turns__session__key"),  # its plugin declares its text
+    Rows(Source, gettext_noop("sources of files"), ("title", "text"), session="session"),
+    Rows(Lesson, gettext_noop("turn records"), ["text"], workspace="turn__workspace", session="turn__session__key"),
+    _EVENTS,
+    replace(_EVENTS, text=["name"], only=Q(kind=Kind.TOOL_CALL), session=""),  # other kinds' names are ours
+    Rows(
+        Turn,
+        gettext_noop("turns"),
+        ("user_messages", "answer", "tools.name", "tools.arguments"),
+        session="session__key",
+        url=lambda turn: _page(turn.session_id, turn.number),
+    ),
+    Rows(Session, gettext_noop("session titles"), ("title", "cwd"), url=lambda session: _page(session.pk)),
+    Rows(Session, gettext_noop("sessions"), session="key"),
+    Rows(Job, gettext_noop("jobs' messages"), ["stored_reason"]),
+    Rows(Call, gettext_noop("model calls' errors"), ["stored_error"]),
+    Rows(Change, gettext_noop("settings history"), ("before", "after")),
+)
+
+
+def erase(forgetting: Forgetting) -> list[Tombstone]:
+    """Returns what keeps forgotten sessions out."""
+    removed = [] if forgetting.dry_run else forgetting.sessions
+    with ingest_held(forgetting) if removed else nullcontext():
+        for rows in ROWS:
+            rows.erase(forgetting)
         return [
             Tombstone.objects.get_or_create(workspace_id=session.workspace_id, digest=session_digest(session.key))[0]
-            for session in ([] if forgetting.dry_run else forgetting.sessions)
+            for session in removed
         ]
 
 
 def drop_replies_under_way(forgetting: Forgetting) -> None:
     """Their prompts were made before, so they may repeat what is being forgotten. llm.calls then asks anew."""
-    within(forgetting, Call.objects.filter(outcome=Call.Outcome.RUNNING)).update(outcome=Call.Outcome.INTERRUPTED)
+    forgetting.within(Call.objects.filter(outcome=Call.Outcome.RUNNING)).update(outcome=Call.Outcome.INTERRUPTED)
 
 
 def purge_free_space() -> bool:
@@ -64,8 +80,3 @@ def purge_free_space() -> bool:
         cursor.execute("VACUUM")
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return not cursor.fetchone()[0]
-
-
-def within(forgetting: Forgetting, rows: QuerySet[Any]) -> QuerySet[Any]:
-    theirs = Q(workspace__in=forgetting.workspaces)
-    return rows.filter(theirs | Q(workspace=None) if forgetting.site_wide else theirs)

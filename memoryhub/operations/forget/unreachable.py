@@ -5,21 +5,17 @@ from pathlib import Path
 from django.db import connection
 
 from memoryhub.config.models import Overrides
-from memoryhub.journal.forgetting import Forgetting
 from memoryhub.journal.models import Session
 from memoryhub.llm.models import Call
-from memoryhub.operations.forget.stored import within
 from memoryhub.operations.models import Archive
 from memoryhub.phrases import phrase
+from memoryhub.store.erasing.request import Forgetting
 from memoryhub.workspaces.models import Location
 
 
 def list_names(forgetting: Forgetting) -> None:
     """Names by which things are found again, and settings, stay as they are."""
-
-    def holds(value: object) -> bool:
-        return forgetting.scrub_value(value) != value
-
+    holds = forgetting.scrub.finds
     for workspace in forgetting.workspaces:
         labels = Location.objects.filter(workspace=workspace).values_list("label", flat=True)
         if holds([workspace.name, workspace.slug, workspace.cwd, *labels]):
@@ -27,7 +23,7 @@ def list_names(forgetting: Forgetting) -> None:
     for key in Session.objects.filter(workspace__in=forgetting.workspaces).values_list("key", flat=True).iterator():
         if holds(key):
             forgetting.cannot_reach(key, phrase("It is part of this session's id. Forget the whole session."))
-    for overrides in within(forgetting, Overrides.objects.all()):
+    for overrides in forgetting.within(Overrides.objects.all()):
         for key in (key for key, value in overrides.values.items() if holds(value)):
             forgetting.cannot_reach(f"{overrides.schema}: {key}", phrase("This setting holds it. Change the setting."))
 
@@ -37,7 +33,7 @@ def list_copies(forgetting: Forgetting) -> None:
         if workspace.is_linked and (workspace.root / ".git").exists():
             why = phrase("Git history keeps any skill or memory file that was committed.")
             forgetting.cannot_reach(workspace.root / ".git", why)
-    calls = within(forgetting, Call.objects.order_by("provider"))
+    calls = forgetting.within(Call.objects.order_by("provider"))
     for provider in calls.values_list("provider", flat=True).distinct():
         forgetting.cannot_reach(provider, phrase("This provider may keep what it was sent."))
 
