@@ -7,7 +7,6 @@ from memoryhub.accounts.callers import caller_of
 from memoryhub.errors import NotFound
 from memoryhub.pages import done as done
 from memoryhub.pages import paged as paged
-from memoryhub.text.cleaning import storable
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Workspace
 
@@ -34,8 +33,3 @@ def chosen_workspace(request: HttpRequest) -> Workspace | None:
 def chosen_workspaces(request: HttpRequest) -> QuerySet[Workspace]:
     workspace = chosen_workspace(request)
     return Workspace.objects.filter(pk=workspace.pk) if workspace else access.visible(caller_of(request))
-
-
-def posted(request: HttpRequest, name: str) -> str:
-    """A form's text, storable and with LF line ends."""
-    return storable(request.POST.get(name, "")).replace("\r\n", "\n")
