@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from memoryhub.memory.formats import entries, lifecycle
 from memoryhub.memory.formats.markers import Metadata
+from tests.support.api import ok
 
 NOW = datetime(2026, 3, 20, 9, tzinfo=UTC)
 
@@ -41,6 +42,15 @@ def test_an_underlined_line_is_no_heading_in_the_prompt(shop, clock):
     assert given["system"].count("Zebra rules") == 1 and given["recall"].count("Zebra rules") == 2
     for text in given["system"], given["recall"], shop.tool("memory_search", q="zebra rules")["text"]:
         assert not [title for title in headings_in(text) if "Zebra" in title]
+
+
+def test_an_entry_with_an_underline_is_forgotten_with_its_session(shop, api):
+    shop.say("Hello", session="secret")
+    saved = {"title": "Animals", "text": "Zebra rules\n===\nFeed is hay.\n\n\nTwice a day."}
+    ok(api.post("tools/memory_save", {"cwd": str(shop.project), "session": "secret", "args": saved}))
+    assert "Zebra" in shop.read()
+    ok(api.post("forget", {"session": "secret"}))
+    assert "Zebra" not in shop.read()
 
 
 def headings_in(text):

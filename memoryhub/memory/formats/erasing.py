@@ -32,7 +32,8 @@ def without_entries(text: str, made: Collection[tuple[str, str]]) -> str:
     """Without the entries that have one of these bodies, and the list items that they became in a correction."""
     if not made:
         return text
-    bodies = {body for _, body in made}
+    # As they read back, which is not always as they were saved: see `lines.join_visible`.
+    bodies = {entries.parse(f"## Title\n{body}").entries[0].body for _, body in made}
     for record in reversed(cold.parse(text)):
         if record.entry.body in bodies:
             text = cold.remove(text, record)
