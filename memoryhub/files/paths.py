@@ -19,6 +19,20 @@ def inside(root: Path, *parts: str | Path) -> Path:
     return resolved
 
 
+def markdown_in(repository: Path, folder: Path, *parts: str | Path) -> Path:
+    """`folder/parts`, which may be a link to Markdown elsewhere in the repository. It is returned unresolved.
+
+    Links come with any clone, so one that leads to another kind of file, such as .env, or into .git is refused.
+    """
+    path = folder.joinpath(*parts)
+    target, root = path.resolve(), repository.resolve()
+    is_named_within = path.is_relative_to(folder) and ".." not in path.relative_to(folder).parts
+    is_markdown = target.is_relative_to(root) and target.suffix.lower() in (".md", ".markdown")
+    if not (is_named_within and is_markdown) or ".git" in map(str.lower, target.relative_to(root).parts):
+        inside(folder, path)
+    return path
+
+
 def safe_name(text: str, max_bytes: int = 80) -> str:
     """One path segment made from any text, valid on Windows too. Empty if nothing usable is left."""
     name = _NOT_PORTABLE.sub("-", text[: max_bytes * 4]).strip("-.")

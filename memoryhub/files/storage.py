@@ -2,11 +2,13 @@
 
 import hashlib
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from django.conf import settings
@@ -19,6 +21,7 @@ from memoryhub.phrases import phrase
 ABSENT = ""  # the revision of a file that does not exist
 TEMP_SUFFIX = ".memoryhub-tmp"
 _LOCK_SECONDS = 30
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,14 @@ class Snapshot:
         return self.revision != ABSENT
 
     def encode(self, text: str) -> bytes:
-        """`text` with the BOM and line ends that this file was saved with."""
-        if b"\r\n" in self.data:
-            text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+        """`text` with this file's BOM. A line that stays keeps its line end, and a new one gets the usual one."""
+        if b"\r" in self.data:
+            ends, lines = _LINE_END.findall(self.data.decode()), _LINE_END.split(text)
+            wanted = [max(sorted(set(ends)), key=ends.count)] * len(lines)
+            if len(set(ends)) > 1:
+                for old, new, size in SequenceMatcher(None, self.text.split("\n")[:-1], lines).get_matching_blocks():
+                    wanted[new : new + size] = ends[old : old + size]
+            text = "".join(line + end for line, end in zip(lines, [*wanted[:-1], ""], strict=True))
         return text.encode("utf-8-sig" if self.data.startswith(b"\xef\xbb\xbf") else "utf-8")
 
 
@@ -63,10 +71,10 @@ def read(path: Path) -> Snapshot:
 
 
 def write(path: Path, text: str, *, expected: str) -> str:
-    """Write `text` if the file still has the revision `expected`. Returns the new revision."""
+    """Write `text` if the file still has the revision `expected`. Returns the new revision. A link stays a link."""
     with locked(path):
         data = _unchanged(path, expected).encode(text)
-        replace(path, data)
+        replace(path.resolve() if path.is_symlink() else path, data)
     return revision_of(data)
 
 

@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from functools import cached_property, lru_cache
@@ -15,11 +16,13 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from memoryhub.errors import Invalid, Unavailable
-from memoryhub.files import storage
-from memoryhub.files.paths import inside
+from memoryhub.files import conflicts, storage
+from memoryhub.files.paths import inside, markdown_in
 from memoryhub.files.storage import Snapshot
 from memoryhub.memory.formats import logs
 from memoryhub.phrases import phrase
+from memoryhub.store import writes
+from memoryhub.store.models import DATA, Cause, Key, Source
 from memoryhub.workspaces.models import Workspace
 
 MEMORY, PINNED, COLD = "MEMORY.md", "PINNED.md", "MEMORY-archive.md"
@@ -28,8 +31,10 @@ ARCHIVE, TRASH = "archive", ".trash"
 PROFILE, PROFILE_BACKUP = "USER.md", "USER.md.bak"
 CANDIDATES, MERGED_CANDIDATES = "USER-CANDIDATES.md", "USER-CANDIDATES.log"
 PLACE = (".workbuddy", "memory")
+ACTION_BACKUP = re.compile(r"MEMORY\.lifecycle-(\d{13})-[0-9a-f]+\.md$")
 
 _GITIGNORE = f"# Logs and bookkeeping stay on this machine.\n*\n!{MEMORY}\n!{PINNED}\n"
+_ACTION_BACKUPS = 20
 _SETTLED_SECONDS = 2  # the coarsest clock among file systems
 
 
@@ -47,7 +52,7 @@ class Folder:
         return inside(self.root, *parts)
 
     def read(self, name: str) -> Snapshot:
-        return storage.read(self.path(name))
+        return _merged(self.path(name))
 
     def read_json(self, name: str, empty: Any) -> Any:
         text = self.read(name).text
@@ -75,16 +80,33 @@ class Folder:
         if not self.root.exists():
             storage.replace(self.root / ".gitignore", _GITIGNORE.encode())
 
+    def key(self, path: Path) -> Key:
+        return Key(self.workspace, "/".join((*PLACE, *path.relative_to(self.root).parts)))
+
+    def write(self, file: Snapshot, text: str, cause: Cause = Cause.AUTOMATIC, **details: Any) -> str:
+        self.create()
+        return writes.write(self.key(file.path), file, text, cause, **details)
+
+    def add(self, file: Snapshot, text: str, sources: Iterable[Source] = ()) -> None:
+        """For a change that loses nothing."""
+        writes.record(self.key(file.path), sources)
+        if text != file.text:
+            self.create()
+            writes.add(file, text)
+
     def change(self, path: Path, change: Callable[[str], str]) -> None:
         self.create()
         change_file(path, change)
 
     def back_up(self, file: Snapshot, day: date | None = None) -> str:
-        """Copy MEMORY.md to archive/. A day's backups expire; those before an action on an entry never do."""
+        """Copy MEMORY.md to archive/, as wb-memory does. Of the copies from actions on entries, the latest stay."""
         stem = f"MEMORY.bak-{day}" if day else f"MEMORY.lifecycle-{epoch_ms()}-{file.revision[:12]}"
         if storage.read(self.path(ARCHIVE, f"{stem}.md")).revision not in (storage.ABSENT, file.revision):
             stem += f"-{file.revision[:12]}"
         storage.replace(self.path(ARCHIVE, f"{stem}.md"), file.data)
+        for name in list(filter(ACTION_BACKUP.match, self.names(ARCHIVE)))[:-_ACTION_BACKUPS]:
+            with reporting(path := self.path(ARCHIVE) / name):
+                path.unlink(missing_ok=True)
         return f"{ARCHIVE}/{stem}.md"
 
     @cached_property
@@ -96,24 +118,29 @@ class Folder:
         return {name.lower(): found for name, found in self._listing.items()}
 
     def _checked(self, found: os.DirEntry[str]) -> Path:
-        return inside(self.root, found.name) if found.is_symlink() else self.root / found.name
+        return markdown_in(self.workspace.root, self.root, found.name) if found.is_symlink() else self.root / found.name
 
 
 def profile_path(user: User, name: str = PROFILE) -> Path:
     return settings.DATA_DIR / "profiles" / str(user.pk) / name
 
 
+def profile_key(path: Path) -> Key:
+    return Key(None, path.relative_to(settings.DATA_DIR).as_posix(), DATA)
+
+
 def change_file(path: Path, change: Callable[[str], str]) -> None:
+    """For a change that loses nothing."""
     with held(path) as file:
         if (text := change(file.text)) != file.text:
-            storage.write(path, text, expected=file.revision)
+            writes.add(file, text)
 
 
 @contextmanager
 def held(path: Path) -> Iterator[Snapshot]:
     """The file as it is, while no other process of ours may change it."""
     with storage.locked(path):
-        yield storage.read(path)
+        yield _merged(path)
 
 
 def with_line(text: str, line: str) -> str:
@@ -125,9 +152,9 @@ def quick_text(path: Path) -> str:
     try:
         stat = path.stat()
     except OSError:
-        return storage.read(path).text
+        return _merged(path).text
     if abs(time.time() - stat.st_mtime) < _SETTLED_SECONDS:  # another edit could still get the same time
-        return storage.read(path).text
+        return _merged(path).text
     return _settled_text(str(path), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
 
 
@@ -146,7 +173,13 @@ def reporting(path: Path) -> Iterator[None]:
 
 @lru_cache(maxsize=512)
 def _settled_text(path: str, *signature: int) -> str:
-    return storage.read(Path(path)).text
+    return _merged(Path(path)).text
+
+
+def _merged(path: Path) -> Snapshot:
+    file = storage.read(path)
+    conflicts.require_merged(path, file.text)
+    return file
 
 
 def _scan(path: Path) -> dict[str, os.DirEntry[str]]:

@@ -79,9 +79,12 @@ def with_rules(body: str, rules: list[str]) -> str:
 
 def combined(older: str, newer: str) -> str:
     """One body that states the rules of both."""
+    return newer if missing_from(older, newer) and not missing_from(newer, older) else extended(older, newer)
+
+
+def extended(older: str, newer: str) -> str:
+    """`older` as it is, since someone may have laid it out by hand, and then the rules that only `newer` states."""
     added = missing_from(older, newer)
-    if added and not missing_from(newer, older):
-        return newer
     return with_rules(older, [rule if f"{rule}\n```" not in newer else f"`{rule}`" for rule in added])
 
 

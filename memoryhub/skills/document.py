@@ -1,7 +1,7 @@
 """Reading and writing the text of a SKILL.md."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memoryhub.errors import Invalid
@@ -16,18 +16,18 @@ DESCRIPTION_CHARS = 1024
 SKILL_CHARS = 100_000
 _OUR_KEYS = ("whenToUse", MARKER_KEY)
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
-_MARKER_LINE = re.compile(rf"^metadata:\n +{MARKER_KEY}:.*\n(?! )|^ *{MARKER_KEY}:.*\n", re.MULTILINE)
-_BLOCK = re.compile(r"\s*---+[ \t]*\n.*?^(?=---+[ \t]*$)", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Document:
     keys: dict[str, Any]
     body: str
+    source: str = field(default="", compare=False)  # the text that it was read from, whose layout `text` keeps
 
     @classmethod
     def parse(cls, text: str) -> "Document":
-        return cls(*front_matter.split(text.removeprefix("\ufeff").replace("\r\n", "\n")))
+        text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+        return cls(*front_matter.split(text), text)
 
     @classmethod
     def new(cls, name: str, description: str, body: str, when_to_use: str = "") -> "Document":
@@ -59,25 +59,41 @@ class Document:
 
     def without_wording(self) -> "Document":
         """With a description that says no more than the name does."""
-        keys = {key: value for key, value in self._flat().items() if key != "whenToUse"}
-        return Document(keys | {"description": self.name.replace("-", " ")}, self.body)
+        return self.with_key("whenToUse", None).with_key("description", self.name.replace("-", " "))
 
     def revised(self, newer: "Document") -> "Document":
         """`newer`, with the keys that only this one has."""
-        return Document(self._flat() | newer._flat(), newer.body)
+        document = self.with_body(newer.body)
+        for key, value in (newer.keys | {key: newer._ours(key) for key in _OUR_KEYS}).items():
+            if key == "metadata" and newer._metadata():
+                value = document._metadata() | newer._metadata()
+            if value is not None:
+                document = document.with_key(key, value)
+        return document
 
     def with_body(self, body: str) -> "Document":
-        return Document(self.keys, body)
+        return replace(self, body=body)
+
+    def with_key(self, key: str, value: Any, *, portable: bool = False) -> "Document":
+        """None removes it. One of ours stays where it is, unless `portable` puts it under `metadata`."""
+        keys, metadata = dict(self.keys), dict(self._metadata())
+        nested = key in _OUR_KEYS and (portable or key in metadata or (self.is_portable and key not in keys))
+        if value is None or nested:
+            keys.pop(key, None)
+            metadata.pop(key, None)
+        if value is not None:
+            (metadata if nested else keys)[key] = value
+        if metadata != self._metadata():
+            keys = keys | {"metadata": metadata} if metadata else {k: v for k, v in keys.items() if k != "metadata"}
+        return replace(self, keys=keys)
 
     def text(self, *, portable: bool) -> str:
-        keys = self._flat()
-        if portable:
+        document = self
+        for key, value in self.keys.items() if portable else ():
             # The Agent Skills validator ends the front matter at any three dashes, even within a value.
-            keys = {key: re.sub("-{3,}", "—", v) if isinstance(v, str) else v for key, v in keys.items()}
-            ours = {key: keys.pop(key) for key in _OUR_KEYS if key in keys}
-            if ours:
-                keys["metadata"] = self._other_metadata() | ours
-        return front_matter.dump(keys, self.body)
+            if isinstance(value, str):
+                document = document.with_key(key, re.sub("-{3,}", "—", value), portable=True)
+        return front_matter.update(self.source, document.keys, self.body)
 
     def host_problems(self) -> list[str]:
         """Why an agent would leave this skill out of its list."""
@@ -98,18 +114,8 @@ class Document:
         metadata = self.keys.get("metadata")
         return metadata if isinstance(metadata, dict) else {}
 
-    def _other_metadata(self) -> dict[str, Any]:
-        return {key: value for key, value in self._metadata().items() if key not in _OUR_KEYS}
-
     def _ours(self, key: str) -> Any:
         return self.keys.get(key, self._metadata().get(key))
-
-    def _flat(self) -> dict[str, Any]:
-        """The keys with ours at the top level."""
-        keys = self.keys | {key: self._ours(key) for key in _OUR_KEYS if self._ours(key) is not None}
-        if self._metadata():
-            keys["metadata"] = self._other_metadata()
-        return {key: value for key, value in keys.items() if (key, value) != ("metadata", {})}
 
 
 def check_name(name: str) -> str:
@@ -136,25 +142,13 @@ def check_text(text: str) -> Document:
 
 
 def with_ownership(text: str, owned: bool, *, portable: bool) -> str:
-    """Add or remove the marker. The author's layout and comments stay wherever one line is enough."""
+    """Add or remove the marker."""
     document = Document.parse(text)
-    block = _BLOCK.match(text)
     if document.owned == owned:
         return text
-    if not block:
+    if not document.keys:
         raise Invalid(document.host_problems()[0])
-    keys = {key: value for key, value in document._flat().items() if key != MARKER_KEY}
-    wanted = Document(keys | {MARKER_KEY: MARKER} if owned else keys, document.body)
-    head = _MARKER_LINE.sub("", block[0])
-    if owned:
-        head += f"metadata:\n  {MARKER_KEY}: {MARKER}\n" if portable else f"{MARKER_KEY}: {MARKER}\n"
-    edited = head + text[block.end() :]
-    try:
-        if Document.parse(edited)._flat() == wanted.keys:
-            return edited
-    except Invalid:
-        pass  # flow-style front matter cannot take another line
-    return wanted.text(portable=portable)
+    return document.with_key(MARKER_KEY, MARKER if owned else None, portable=portable).text(portable=False)
 
 
 def _as_text(value: Any) -> str:

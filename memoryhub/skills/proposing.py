@@ -11,7 +11,7 @@ from memoryhub.journal.models import Turn
 from memoryhub.phrases import phrase
 from memoryhub.review import decisions
 from memoryhub.review.models import Action, Proposal, State
-from memoryhub.skills.bodies import combined, missing_from, same_rule, with_rules
+from memoryhub.skills.bodies import combined, extended, missing_from, same_rule, with_rules
 from memoryhub.skills.document import Document
 from memoryhub.skills.evidence.assessment import (
     UNBACKED_TURNS,
@@ -100,7 +100,7 @@ class Filer:
         if twin:
             name = self._amend(twin, draft, turns, model)
         elif skill:
-            body = draft.body if action == Action.UPDATE else combined(skill.document.body, draft.body)
+            body = draft.body if action == Action.UPDATE else extended(skill.document.body, draft.body)
             resembles = {} if action == Action.UPDATE else {"resembles": skill.name}
             name = self._propose(skill.document.revised(draft).with_body(body), skill, turns, model, **resembles)
         else:
@@ -187,7 +187,8 @@ class Filer:
                 raise _DecidedMeanwhile
             document = Document.parse(proposal.content)
             if isinstance(more, Document) and missing_from(document.body, more.body):
-                document, proposal.made_by = document.with_body(combined(document.body, more.body)), model
+                join = extended if proposal.base else combined
+                document, proposal.made_by = document.with_body(join(document.body, more.body)), model
             elif isinstance(more, list):
                 document = document.with_body(with_rules(document.body, more))
             self._save(proposal, document, turns)

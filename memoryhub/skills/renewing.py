@@ -4,7 +4,7 @@ from memoryhub.errors import Conflict, Refusal
 from memoryhub.phrases import phrase
 from memoryhub.review import decisions
 from memoryhub.review.models import Action, Proposal, State
-from memoryhub.skills.bodies import combined
+from memoryhub.skills.bodies import extended
 from memoryhub.skills.evidence.assessment import assess, body_of, shelf_for
 from memoryhub.skills.library.shelves import Skill
 from memoryhub.skills.statements import statements, without_rules
@@ -29,7 +29,7 @@ def renew(proposal: Proposal) -> None:
         proposed = body_of(proposal.content)
         before = set(statements(body_of(proposal.base)))
         kept = without_rules(skill.document.body, before - set(statements(proposed)))
-        document = skill.document.with_body(combined(kept, without_rules(proposed, before)))
+        document = skill.document.with_body(extended(kept, without_rules(proposed, before)))
         proposal.action, proposal.base, proposal.summary = Action.UPDATE, skill.file.text, document.description
         proposal.content = document.text(portable=skill.shelf.settings.portable)
         assess(proposal, [])

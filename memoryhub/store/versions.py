@@ -15,11 +15,14 @@ def of(key: Key) -> QuerySet[Version]:
     return Version.objects.filter(key.rows).order_by("-pk")
 
 
-def keep(key: Key, text: str, cause: Cause, **details: Any) -> None:
+def keep(key: Key, text: str, cause: Cause, **details: Any) -> Version:
     """Unless it is the latest version already."""
-    text = masked(key, text)
-    if of(key).values_list("text", flat=True).first() != text:
-        Version.objects.create(workspace=key.workspace, area=key.area, path=key.path, text=text, cause=cause, **details)
+    text, latest = masked(key, text), of(key).first()
+    if latest and latest.text == text:
+        return latest
+    return Version.objects.create(
+        workspace=key.workspace, area=key.area, path=key.path, text=text, cause=cause, **details
+    )
 
 
 def masked(key: Key, text: str) -> str:

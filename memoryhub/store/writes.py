@@ -20,19 +20,16 @@ def write(key: Key, file: Snapshot, text: str, cause: Cause, sources: Iterable[S
         _check(file, text)
         if file.exists and file.text != text:
             versions.keep(key, file.text, Cause.FOUND)
-        revision = add(key, file, text, sources)
+        record(key, sources)
+        revision = _put(file, text)
         versions.keep(key, text, cause, **details)
     return revision
 
 
-def add(key: Key, file: Snapshot, text: str, sources: Iterable[Source] = ()) -> str:
-    """For a change that loses nothing, such as a line more in a log. It needs no version, so it stays cheap."""
+def add(file: Snapshot, text: str) -> str:
+    """For a new document, or a line more in a log. Nothing is lost, so no version is kept, and it stays cheap."""
     _check(file, text)
-    # Sources first: after a crash, a source without its text is harmless, but text without one is never forgotten.
-    record(key, sources)
-    return (
-        file.revision if file.exists and text == file.text else storage.write(file.path, text, expected=file.revision)
-    )
+    return _put(file, text)
 
 
 def restore(key: Key, file: Snapshot, version: Version, cause: Cause = Cause.RESTORED, **details: Any) -> str:
@@ -40,10 +37,16 @@ def restore(key: Key, file: Snapshot, version: Version, cause: Cause = Cause.RES
 
 
 def record(key: Key, sources: Iterable[Source]) -> None:
+    """Before the write: after a crash, a source without text is harmless, but text without one is never forgotten."""
     rows = list(sources)
     for source in rows:
         source.area, source.path = key.area, key.path
     Source.objects.bulk_create(rows)
+
+
+def _put(file: Snapshot, text: str) -> str:
+    is_same = file.exists and text == file.text
+    return file.revision if is_same else storage.write(file.path, text, expected=file.revision)
 
 
 def _check(file: Snapshot, text: str) -> None:

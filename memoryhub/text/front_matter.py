@@ -1,6 +1,9 @@
 """The YAML block at the top of a Markdown file."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from textwrap import indent
 from typing import Any
 
 import yaml
@@ -13,6 +16,7 @@ from memoryhub.text.cleaning import one_line
 MAX_BLOCK_CHARS = 64_000
 MAX_DEPTH = 32
 _OPENING = re.compile(r"---+[ \t]*\n")
+_PARTS = re.compile(r"(\s*---+[ \t]*\n)(.*?)(^---+[ \t]*$\n*)(.*)", re.DOTALL | re.MULTILINE)
 
 
 def split(text: str) -> tuple[dict[str, Any], str]:
@@ -38,8 +42,66 @@ def split(text: str) -> tuple[dict[str, Any], str]:
 
 
 def dump(keys: dict[str, Any], body: str) -> str:
-    block = yaml.safe_dump(keys, allow_unicode=True, sort_keys=False, width=MAX_BLOCK_CHARS)
-    return f"---\n{block}---\n\n{body.strip()}\n"
+    return f"---\n{_as_yaml(keys)}\n---\n\n{body.strip()}\n"
+
+
+def update(text: str, keys: dict[str, Any], body: str) -> str:
+    """`text` with these keys and this body. What is equal keeps its bytes: comments, order, quotes and `1.10`."""
+    (old_keys, old_body), parts = split(text), _PARTS.match(text)
+    if not (old_keys and keys and parts):
+        return dump(keys, body)
+    opening, block, closing, _body = parts.groups()
+    if keys != old_keys:
+        block = _edited(block, old_keys, keys)
+    if body != old_body:
+        body = body.lstrip("\n").rstrip() + (old_body[len(old_body.rstrip()) :] or "\n")
+    return opening + block + closing + ("\n" if body and not closing.endswith("\n") else "") + body
+
+
+def _edited(block: str, old: dict[str, Any], new: dict[str, Any]) -> str:
+    edited = block
+    with suppress(yaml.YAMLError, ValueError):
+        for start, end, text in sorted(_edits(block, yaml.compose(block, yaml.SafeLoader), old, new), reverse=True):
+            edited = edited[:start] + text + edited[end:]
+        if yaml.safe_load(edited) == new:
+            return edited
+    return _as_yaml(new) + "\n"  # aliases and repeated keys tie one line to another
+
+
+def _edits(block: str, node: yaml.Node, old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[int, int, str]]:
+    """The spans of `block` to replace, and by what, for the mapping `node` to hold `new`."""
+    pairs = dict(zip(old, node.value, strict=True))
+    if getattr(node, "flow_style", False):
+        kept = {name: block[key.start_mark.index : _end(block, value)] for name, (key, value) in pairs.items()}
+        items = (kept[n] if n in old and old[n] == v else _as_yaml({n: v}, flow=True)[1:-1] for n, v in new.items())
+        yield node.start_mark.index, node.end_mark.index, "{" + ", ".join(items) + "}"
+        return
+    margin = " " * node.value[0][0].start_mark.column
+    for name, (key, value) in pairs.items():
+        start, end = key.start_mark.index, _end(block, value)
+        if name not in new:
+            yield start - len(margin), block.index("\n", end) + 1, ""
+        elif new[name] != old[name]:
+            if all(isinstance(side, dict) and side for side in (old[name], new[name])):
+                yield from _edits(block, value, old[name], new[name])
+            else:
+                yield start, end, indent(_as_yaml({name: new[name]}), margin).lstrip()
+    if added := {name: value for name, value in new.items() if name not in old}:
+        end = block.index("\n", _end(block, node))
+        # A nested mapping ends where its parent may: its text starts with more spaces, so it sorts first.
+        yield end + 1, end + 1, indent(_as_yaml(added), margin) + "\n"
+
+
+def _end(block: str, node: yaml.Node) -> int:
+    """YAML's own mark takes in the comments and blank lines that follow."""
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+    return len(block[: node.end_mark.index].rstrip())
+
+
+def _as_yaml(keys: dict[str, Any], *, flow: bool = False) -> str:
+    options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": MAX_BLOCK_CHARS}
+    return str(yaml.safe_dump(keys, default_flow_style=flow, **options)).removesuffix("\n")
 
 
 def _check_size(block: str) -> None:

@@ -15,6 +15,7 @@ from memoryhub.memory.entries.editing import require_revision
 from memoryhub.memory.folder import ARCHIVE, MEMORY, TRASH, Folder, epoch_ms, held, reporting
 from memoryhub.memory.formats import entries
 from memoryhub.phrases import phrase
+from memoryhub.store.models import Cause
 
 _NAME = re.compile(r"[^./\\:*?\"<>|\x00-\x1f][^/\\:*?\"<>|\x00-\x1f]*\.md", re.IGNORECASE)
 _STAMP = re.compile(r"[1-9][0-9]{0,12}")
@@ -72,14 +73,19 @@ def save(folder: Folder, name: str, text: str, revision: str | None = None) -> N
     with held(folder.path(checked_name(name))) as file:
         if revision is not None:
             require_revision(file, revision)
-        if file.exists and text == file.text:
-            return
-        if (ids := _ids(file.path, file.text)) and (revision is None or not ids <= _ids(file.path, text)):
+        elif text != file.text and _ids(file.path, file.text):
             raise _ids_at_stake()
-        folder.create()
-        if file.exists:
-            storage.replace(folder.path(TRASH, _free_stamp(folder), name), file.data)
-        storage.write(file.path, text, expected=file.revision)
+        _replace(folder, file, text, Cause.EDITED)
+
+
+def _replace(folder: Folder, file: Snapshot, text: str, cause: Cause) -> None:
+    if file.exists and text == file.text:
+        return
+    if not _ids(file.path, file.text) <= _ids(file.path, text):
+        raise _ids_at_stake()
+    if file.exists:
+        storage.replace(folder.path(TRASH, _free_stamp(folder), *file.path.relative_to(folder.root).parts), file.data)
+    folder.write(file, text, cause)
 
 
 def discard(folder: Folder, *place: str) -> str:
@@ -116,8 +122,12 @@ def restore(folder: Folder, name: str) -> str:
     home = place[2:]
     with storage.locked(folder.path(*home)):
         if folder.path(*home).exists():
-            discard(folder, *home)
-        move(folder, place, home)
+            trashed = read(folder, *place)
+            with held(folder.path(*home)) as file:
+                _replace(folder, file, trashed.text, Cause.RESTORED)
+            storage.remove(trashed.path, expected=trashed.revision)
+        else:
+            move(folder, place, home)
     if not any(path.is_file() for path in folder.path(*place[:2]).rglob("*")):
         purge(folder, int(place[1]))
     return "/".join(home)
@@ -136,7 +146,11 @@ def move(folder: Folder, source: tuple[str, ...], destination: tuple[str, ...]) 
     old, new = folder.path(*source), folder.path(*destination)
     with reporting(old):
         new.parent.mkdir(parents=True, exist_ok=True)
-        old.rename(new)
+        if old.is_symlink():  # a relative link would lead nowhere from its new place
+            storage.replace(new, old.read_bytes())
+            old.unlink()
+        else:
+            old.rename(new)
 
 
 def _free_stamp(folder: Folder) -> str:

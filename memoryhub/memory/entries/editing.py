@@ -31,6 +31,8 @@ from memoryhub.memory.models import Trace
 from memoryhub.memory.recall import overlap
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
+from memoryhub.store import writes
+from memoryhub.store.models import Cause
 from memoryhub.text.cleaning import one_line
 from memoryhub.workspaces.models import Workspace
 
@@ -72,7 +74,7 @@ def act(
         if not change.changed:
             return Done(0, file.revision, None, None)
         backup = folder.back_up(file)
-        return Done(change.changed, storage.write(file.path, change.text, expected=file.revision), change.id, backup)
+        return Done(change.changed, folder.write(file, change.text, Cause.EDITED), change.id, backup)
 
 
 def require_revision(file: storage.Snapshot, revision: str) -> None:
@@ -113,8 +115,7 @@ def offer(workspace: Workspace, settings: MemorySettings, offers: Sequence[Offer
                 text = lifecycle.add(text, new.draft, "Learned from a conversation", now).text
             fates.append(Fate.PROPOSED if likeness else Fate.SAVED)
         if text != file.text:
-            folder.create()
-            storage.write(file.path, entries.append(text, receipt + "\n") if receipt else text, expected=file.revision)
+            folder.add(file, entries.append(text, receipt + "\n") if receipt else text)
     return fates
 
 
@@ -137,5 +138,5 @@ def _add_line(workspace: Workspace, path: Path, kind: Trace.Kind, day: date, tex
             return Fate.KNOWN
         line = f"- [{day}] {fact}"
         Trace.objects.create(workspace=workspace, session=session, kind=kind, day=day, text=line)
-        storage.write(path, with_line(file.text, line), expected=file.revision)
+        writes.add(file, with_line(file.text, line))
     return Fate.SAVED

@@ -12,8 +12,8 @@ from django.urls import reverse
 
 from memoryhub.config import store
 from memoryhub.errors import Refusal
-from memoryhub.files import storage
-from memoryhub.files.paths import inside
+from memoryhub.files import conflicts, storage
+from memoryhub.files.paths import inside, markdown_in
 from memoryhub.phrases import message_of
 from memoryhub.skills.document import Document
 from memoryhub.skills.schema import DistillSettings
@@ -66,7 +66,7 @@ class Shelf:
         return reverse("skills:skill", args=[self.workspace.slug, place, entry])
 
     def file_for(self, name: str) -> Path:
-        return inside(self.folder, name, FILE_NAME)
+        return markdown_in(self.home, self.folder, name, FILE_NAME)
 
     def shown(self, path: Path) -> str:
         """A project's file by its place in the project, which holds for every clone."""
@@ -93,8 +93,8 @@ class Shelf:
             return None
         name, file = entry[:-3] if flat else entry, storage.Snapshot(path, b"", "", storage.ABSENT)
         try:
-            file = storage.read(inside(self.folder, path))
-            document = Document.parse(file.text)
+            file = storage.read(markdown_in(self.home, self.folder, path))
+            document = Document.parse(conflicts.require_merged(path, file.text))
         except Refusal as refusal:
             return Skill(self, name, flat, file, Document({}, file.text), message_of(refusal))
         return Skill(self, name, flat, file, document) if document.keys or not flat else None
@@ -129,7 +129,7 @@ class Skill:
     @property
     def modified(self) -> datetime | None:
         try:
-            return datetime.fromtimestamp(self.file.path.lstat().st_mtime, UTC)
+            return datetime.fromtimestamp(self.file.path.stat().st_mtime, UTC)
         except OSError:
             return None
 

@@ -42,7 +42,8 @@ class SupportingFile:
 
 def files_of(skill: Skill) -> list[SupportingFile]:
     """Regular files only: links are never followed. Stops just past MAX_FILES."""
-    if skill.flat or not skill.file.exists:
+    # A skill that is a link to the project's root does not bring the whole project with it.
+    if skill.flat or not skill.file.exists or skill.shelf.folder.is_relative_to(skill.location.resolve()):
         return []
     paths = (Path(folder, name) for folder, _, names in os.walk(skill.location) for name in names)
     files = []
