@@ -49,7 +49,6 @@ ROWS = (
         goes_whole=True,
     ),
     Rows(RecallCase, gettext_noop("memory records"), ("prompt", "title", "passage"), session="session"),
-    Rows(Trace, gettext_noop("sources of files"), ("title", "text"), session="session"),
     Rows(Activity, gettext_noop("memory records"), ["stored_message"]),
 )
 
@@ -163,7 +162,7 @@ def _forget_sessions(request: Forgetting, workspace: Workspace) -> None:
     sessions = [session for session in request.sessions if session.workspace_id == workspace.pk]
     if not (keys := {session.key for session in sessions}):
         return
-    traces = list(Trace.objects.filter(workspace=workspace, session__in=keys, kind__in=Trace.Kind.values))
+    traces = list(Trace.objects.filter(workspace=workspace, session__in=keys))
     made = {(trace.title, trace.text) for trace in traces if trace.kind == Trace.Kind.ENTRY}
     lines = {line: "" for trace in traces if trace.kind != Trace.Kind.ENTRY for line in trace.text.split("\n")}
 
@@ -173,7 +172,7 @@ def _forget_sessions(request: Forgetting, workspace: Workspace) -> None:
         return File(file.name, erasing.without_entries(erasing.swap_lines(file.text, lines), made))
 
     _forget_quotes(request, workspace, keys, traces)
-    file = places.Folder(workspace).read(MEMORY)
+    file = storage.read(places.Folder(workspace).path(MEMORY))
     for title in erasing.reworded(file.text, made):
         why = phrase("The entry “%(title)s” may hold what the session taught, in other words. Edit it.", title=title)
         request.cannot_reach(file.path, why)

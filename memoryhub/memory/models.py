@@ -1,16 +1,23 @@
-"""What the files cannot hold: where their text came from, how far it is distilled, and what agents were given."""
+"""What the files cannot hold: how far they are distilled, and what agents were given."""
+
+from typing import ClassVar
 
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from memoryhub.journal.models import Turn
 from memoryhub.phrases import thaw
+from memoryhub.store.models import Source
 from memoryhub.workspaces.models import Workspace
 
 
-class Trace(models.Model):
-    """Text that a session put into a file, so that forgetting the session can take it out."""
+class _Traces(models.Manager["Trace"]):
+    def get_queryset(self) -> models.QuerySet["Trace"]:
+        return super().get_queryset().filter(kind__in=Trace.Kind.values)
+
+
+class Trace(Source):
+    """The store's sources of memory files, by the kind of text. A summary's turn is the last that it covers."""
 
     class Kind(models.TextChoices):
         DIGEST = "digest", _("Digest")
@@ -19,21 +26,13 @@ class Trace(models.Model):
         PIN = "pin", _("Pin")
         CANDIDATE = "candidate", _("Profile candidate")
 
-    workspace = models.ForeignKey(Workspace, on_delete=models.CASCADE, related_name="+", db_index=False)
-    session = models.CharField(max_length=200, blank=True)  # the host's id, which the journal may not know yet
-    turn = models.ForeignKey(Turn, null=True, on_delete=models.CASCADE, related_name="+")  # a summary's last
-    kind = models.CharField(max_length=12, choices=Kind)
-    day = models.DateField()
-    title = models.TextField(blank=True)
-    text = models.TextField()
-    proposed = models.BooleanField(default=False)  # an entry that went to the review inbox
-    created_at = models.DateTimeField(auto_now_add=True)
+    objects: ClassVar[_Traces] = _Traces()
 
     class Meta:
-        indexes = [
-            models.Index(fields=["workspace", "session"], name="traces_of_a_session"),
-            models.Index(fields=["workspace", "day"], name="traces_of_a_day"),
-        ]
+        proxy = True
+
+    def get_kind_display(self) -> str:
+        return str(self.Kind(self.kind).label)
 
     @property
     def said(self) -> str:

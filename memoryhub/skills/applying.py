@@ -14,7 +14,8 @@ from memoryhub.skills.evidence.assessment import assess, shelf_for
 from memoryhub.skills.library import changes
 from memoryhub.skills.library.shelves import Shelf, Skill
 from memoryhub.skills.library.supporting import all_files_of
-from memoryhub.skills.models import Cause
+from memoryhub.store import writes
+from memoryhub.store.models import Cause, Source
 
 _REASSESSED_TURNS = 50
 
@@ -35,7 +36,10 @@ def apply(proposal: Proposal, user: User | None) -> None:
             _adopt_files(absorbed, skill)
         file = skill.file if skill else storage.read(shelf.file_for(proposal.name))
         cause = Cause.APPROVED if user else Cause.AUTOMATIC
-        changes.save(shelf, proposal.name, file, proposal.content, cause, user=user, proposal=proposal)
+        turns = [] if done else proposal.turns.values_list("pk", "session__key")
+        sources = [Source(workspace=proposal.workspace, turn_id=pk, session=session) for pk, session in turns]
+        key = shelf.key_of(proposal.name)
+        writes.write(key, file, proposal.content, cause, sources, user=user, proposal=proposal.pk)
         if absorbed:
             proposal.data["absorbs"]["entry"] = changes.archive(absorbed)
 
@@ -50,7 +54,7 @@ def undo(proposal: Proposal, user: User) -> None:
         if proposal.action == Action.CREATE:
             changes.remove(skill)
         else:
-            changes.save(shelf, skill.name, skill.file, proposal.base, Cause.UNDONE, user=user, proposal=proposal)
+            writes.write(skill.key, skill.file, proposal.base, Cause.UNDONE, user=user, proposal=proposal.pk)
     proposal.data["undone"] = True
 
 

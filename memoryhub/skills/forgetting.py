@@ -20,7 +20,7 @@ from memoryhub.skills.document import MARKER_KEY, Document
 from memoryhub.skills.evidence.assessment import assess, body_of
 from memoryhub.skills.library import mirror
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, shelves_of
-from memoryhub.skills.models import Checkpoint, Load, Version
+from memoryhub.skills.models import Checkpoint, Load
 from memoryhub.skills.reflection import filing
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.statements import headings, statements, without_rules
@@ -29,6 +29,7 @@ from memoryhub.store.erasing.folders import File, Folder, erase
 from memoryhub.store.erasing.request import Forgetting
 from memoryhub.store.erasing.rows import Rows
 from memoryhub.store.erasing.scrub import Scrub, as_name, in_markdown, ours, plain
+from memoryhub.store.models import Version
 from memoryhub.workspaces.models import Workspace
 
 _KEYS = {"name": as_name, MARKER_KEY: ours} | dict.fromkeys(("description", "whentouse", "metadata"), plain)
@@ -60,7 +61,6 @@ ROWS = (
         | dict.fromkeys(("content", "base", "data.absorbs.text"), in_skill),
     ),
     Rows(Checkpoint, gettext_noop("skill reviews"), ["stored_outcome"], workspace="session__workspace"),
-    Rows(Version, gettext_noop("skill versions"), formats={"name": as_name, "text": in_skill}),
     Rows(Load, gettext_noop("skill loads"), formats={"name": as_name}),
 )
 
@@ -90,7 +90,7 @@ def forgotten(forgetting: Forgetting) -> None:
 def _shelves(workspaces: Sequence[Workspace], site_wide: bool) -> Iterator[Shelf]:
     """The user's shelf is in reach for the whole site, and for a workspace that has written to it."""
     for workspace, settings in store.load_each(DistillSettings, workspaces).items():
-        with_user = site_wide or Version.objects.filter(workspace=workspace, shelf__startswith="user:").exists()
+        with_user = site_wide or Version.objects.filter(workspace=workspace, area__startswith="user:").exists()
         yield from shelves_of(workspace, settings, with_user=with_user)
 
 
@@ -157,14 +157,11 @@ def _forget_sessions(forgetting: Forgetting, workspace: Workspace) -> None:
 
     for folder in folders([workspace], site_wide=False):
         erase(forgetting, folder, change)
-    for version in list(Version.objects.filter(workspace=workspace)):
-        if (text := strip(version.text)) != version.text:
-            forgetting.note(phrase("skill versions"), rows.key_of(Version, version.pk))
-            if not forgetting.dry_run:
-                Version.objects.filter(pk=version.pk).update(text=text) if text else version.delete()
     for copy in Version.objects.filter(copied_from=workspace).exclude(workspace=workspace):
         if strip(copy.text) != copy.text:
-            forgetting.cannot_reach(f"{copy.workspace}/{copy.name}", phrase("It is a copy in another workspace."))
+            forgetting.cannot_reach(
+                f"{copy.workspace}/{copy.path.split('/')[-2]}", phrase("It is a copy in another workspace.")
+            )
     gone = [proposal.pk for proposal in theirs]
     rows.delete(forgetting, phrase("proposals"), proposals.filter(pk__in=gone))
     for proposal in list(proposals.exclude(pk__in=gone)):

@@ -1,10 +1,7 @@
-from django.contrib.auth.models import User
 from django.db import models
-from django.utils.translation import gettext_lazy as _
 
 from memoryhub.journal.models import Session, Turn
 from memoryhub.phrases import thaw
-from memoryhub.review.models import Proposal
 from memoryhub.workspaces.models import Workspace
 
 
@@ -25,35 +22,6 @@ class Checkpoint(models.Model):
     @property
     def outcome(self) -> str:
         return thaw(self.stored_outcome)
-
-
-class Cause(models.TextChoices):
-    FOUND = "found", _("Changed outside memoryhub")
-    APPROVED = "approved", _("Approved")
-    AUTOMATIC = "automatic", _("Applied automatically")
-    UNDONE = "undone", _("Approval undone")
-    EDITED = "edited", _("Edited")
-    RESTORED = "restored", _("Restored")
-    COPIED = "copied", _("Copied")
-    HANDED_OVER = "handed_over", _("Handed over to distillation")
-    TAKEN_BACK = "taken_back", _("Taken back")
-
-
-class Version(models.Model):
-    """The text of a SKILL.md at one time. The file is the truth; this is its past."""
-
-    workspace = models.ForeignKey(Workspace, on_delete=models.CASCADE, related_name="+")  # from which it was made
-    shelf = models.CharField(max_length=80)  # Shelf.key
-    name = models.CharField(max_length=255)
-    text = models.TextField()
-    cause = models.CharField(max_length=12, choices=Cause)
-    proposal = models.ForeignKey(Proposal, null=True, on_delete=models.SET_NULL, related_name="+")
-    copied_from = models.ForeignKey(Workspace, null=True, on_delete=models.SET_NULL, related_name="+")
-    user = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["shelf", "name"], name="versions_of_a_skill")]
 
 
 class Load(models.Model):

@@ -1,9 +1,10 @@
 """The one way in which a skill, a memory file or a knowledge document is written.
 
-Each function takes the file as it was read, refuses if it has changed since, and returns its new revision.
+A write takes the file as it was read, refuses if that has changed or is in conflict, and returns its new revision.
 """
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from memoryhub.errors import Invalid
@@ -27,9 +28,18 @@ def write(key: Key, file: Snapshot, text: str, cause: Cause, sources: Iterable[S
 
 
 def add(file: Snapshot, text: str) -> str:
-    """For a new document, or a line more in a log. Nothing is lost, so no version is kept, and it stays cheap."""
+    """For a new entry, or a line more in a log. Nothing is lost, so no version is kept, and it stays cheap."""
     _check(file, text)
     return _put(file, text)
+
+
+def generate(path: Path, text: str) -> str:
+    """For a document that is made from the journal and names its source itself. It may quote a merge conflict.
+
+    The caller holds the folder, and has checked that nothing is at `path` but its own earlier work.
+    """
+    storage.replace(path, data := text.encode())
+    return storage.revision_of(data)
 
 
 def restore(key: Key, file: Snapshot, version: Version, cause: Cause = Cause.RESTORED, **details: Any) -> str:

@@ -28,8 +28,6 @@ OURS = {
     "llm.Provider": "name base_url sealed_key key_variable known_models",
     "llm.Call": "plugin purpose provider model",
     "review.Proposal": "plugin base_revision made_by",
-    "skills.Version": "shelf",
-    "memory.Trace": "session",
     "memory.LogCursor": "prefix_hash",
     "memory.Receipt": "session sent",
     "memory.RecallCase": "session",

@@ -67,8 +67,7 @@ def test_an_update_keeps_unknown_keys():
         "name": "a",
         "description": "c",
         "license": "MIT",
-        "metadata": {"team": "x"},
-        "distilled-by": "dsh-distill",
+        "metadata": {"team": "x", "distilled-by": "dsh-distill"},
     }
 
 

@@ -23,6 +23,7 @@ from memoryhub.knowledge.catalogue.roots import Root, id_prefix, path_for, short
 from memoryhub.knowledge.models import Capture, Document
 from memoryhub.knowledge.schema import KnowledgeSettings
 from memoryhub.knowledge.search import semantic
+from memoryhub.store import writes
 from memoryhub.workspaces.models import Workspace
 
 Verdict = Capture.Verdict
@@ -148,9 +149,7 @@ class _Writer:
 
     def _save(self, capture: Capture, path: str, page: Page) -> Document:
         folder, _slash, name = path.rpartition("/")
-        file, data = self.folder(folder) / name, documents.render(page).encode()
-        storage.replace(file, data)
-        capture.written = storage.revision_of(data)
+        capture.written = writes.generate(file := self.folder(folder) / name, documents.render(page))
         return indexing.row_for(self.workspace, self.key, path, stamp_of(file.stat()), page, timezone.now())
 
     def _revision(self, path: str) -> str:

@@ -6,7 +6,6 @@ from memoryhub.config import store
 from memoryhub.config.redaction import redactor_for
 from memoryhub.database import write_transaction
 from memoryhub.errors import NotFound
-from memoryhub.files import storage
 from memoryhub.knowledge.catalogue import documents, indexing
 from memoryhub.knowledge.catalogue.documents import Kind, Page
 from memoryhub.knowledge.catalogue.roots import Root, id_prefix, path_for, short_digest, stamp_of
@@ -14,19 +13,19 @@ from memoryhub.knowledge.models import Document
 from memoryhub.knowledge.schema import KnowledgeSettings
 from memoryhub.knowledge.search import semantic
 from memoryhub.phrases import phrase
+from memoryhub.store import writes
 from memoryhub.text.cleaning import one_line, storable
 from memoryhub.workspaces.models import Workspace
 
 
 def save(workspace: Workspace, root: Root, path: str, page: Page) -> tuple[Document, str]:
     """Returns the row and the file's revision. The caller holds the root, and has checked what is there."""
-    file, data = root.file(path), documents.render(page).encode()
-    storage.replace(file, data)
+    revision = writes.generate(file := root.file(path), documents.render(page))
     row = indexing.row_for(workspace, root.key, path, stamp_of(file.stat()), page, timezone.now())
     with write_transaction():
         indexing.put(workspace, [row])
         semantic.embed_soon(workspace, store.load(KnowledgeSettings, workspace))
-    return row, storage.revision_of(data)
+    return row, revision
 
 
 def write_note(

@@ -21,6 +21,7 @@ from memoryhub.memory.folder import (
     PINNED,
     Folder,
     held,
+    profile_key,
     profile_path,
     with_line,
 )
@@ -32,7 +33,7 @@ from memoryhub.memory.recall import overlap
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 from memoryhub.store import writes
-from memoryhub.store.models import Cause
+from memoryhub.store.models import Cause, Key
 from memoryhub.text.cleaning import one_line
 from memoryhub.workspaces.models import Workspace
 
@@ -105,10 +106,10 @@ def offer(workspace: Workspace, settings: MemorySettings, offers: Sequence[Offer
             likeness = overlap.closest(title, body, before.current, settings.dup_threshold)
             likeness = likeness or overlap.closest(title, body, (*before.entries, *archived), settings.dup_threshold)
             about = {"day": settings.day_of(now), "title": title, "text": body, "proposed": likeness is not None}
-            Trace.objects.bulk_create(
-                Trace(workspace=workspace, session=session, kind=Trace.Kind.ENTRY, **about)
-                for session in new.sessions or [""]
+            traces = (
+                Trace(workspace=workspace, session=s, kind=Trace.Kind.ENTRY, **about) for s in new.sessions or [""]
             )
+            writes.record(folder.key(file.path), traces)
             if likeness:
                 proposals.propose_entry(workspace, new, likeness, correctable=likeness.entry in before.current)
             else:
@@ -122,21 +123,24 @@ def offer(workspace: Workspace, settings: MemorySettings, offers: Sequence[Offer
 def pin(workspace: Workspace, day: date, text: str, session: str = "") -> Fate:
     folder = Folder(workspace)
     folder.create()
-    return _add_line(workspace, folder.path(PINNED), Trace.Kind.PIN, day, text, session)
+    path, trace = folder.path(PINNED), Trace(workspace=workspace, session=session, kind=Trace.Kind.PIN, day=day)
+    return _add_line(folder.key(path), path, text, trace)
 
 
 def add_candidate(workspace: Workspace, user: User, day: date, text: str, session: str = "") -> Fate:
-    return _add_line(workspace, profile_path(user, CANDIDATES), Trace.Kind.CANDIDATE, day, text, session)
+    path = profile_path(user, CANDIDATES)
+    trace = Trace(workspace=workspace, session=session, kind=Trace.Kind.CANDIDATE, day=day)
+    return _add_line(profile_key(path), path, text, trace)
 
 
-def _add_line(workspace: Workspace, path: Path, kind: Trace.Kind, day: date, text: str, session: str) -> Fate:
-    fact = one_line(redactor_for(workspace)(text)).replace("<!--", "<! --")
+def _add_line(key: Key, path: Path, text: str, trace: Trace) -> Fate:
+    fact = one_line(redactor_for(trace.workspace)(text)).replace("<!--", "<! --")
     if not 0 < len(fact) <= MAX_LINE_CHARS:
         raise Refusal(phrase("Give one fact of at most %(limit)s characters.", limit=MAX_LINE_CHARS))
     with held(path) as file:
         if any(line.endswith(f"] {fact}") for line in file.text.split("\n")):
             return Fate.KNOWN
-        line = f"- [{day}] {fact}"
-        Trace.objects.create(workspace=workspace, session=session, kind=kind, day=day, text=line)
-        writes.add(file, with_line(file.text, line))
+        trace.text = f"- [{trace.day}] {fact}"
+        writes.record(key, [trace])
+        writes.add(file, with_line(file.text, trace.text))
     return Fate.SAVED

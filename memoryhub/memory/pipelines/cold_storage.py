@@ -16,6 +16,7 @@ from memoryhub.memory.models import Receipt
 from memoryhub.memory.pipelines import activity
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
+from memoryhub.store.models import Cause
 from memoryhub.workspaces.models import Workspace
 
 _HEAT_ENTRIES = 4096
@@ -35,7 +36,7 @@ def sink(workspace: Workspace, settings: MemorySettings) -> int:
             return 0
         backup = folder.back_up(file, today)
         folder.change(folder.path(COLD), lambda text: cold.add(text, list(map(document.source, moved)), today))
-        storage.write(file.path, cold.without(document, moved), expected=file.revision)
+        folder.write(file, cold.without(document, moved))
     message = phrase("Entries moved to the cold archive: %(count)s. Backup: %(name)s.", count=len(moved), name=backup)
     activity.note(workspace, activity.Stage.COLD, message)
     return len(moved)
@@ -52,8 +53,8 @@ def bring_back(workspace: Workspace, record_id: str, revision: str) -> None:
         retained = [*folder.read_json(RETAINED, []), cold.key_of(record.source)]
         folder.change(folder.path(RETAINED), lambda _: json.dumps(retained))
         if record.source not in file.text:
-            storage.write(file.path, entries.append(file.text, record.source), expected=file.revision)
-        storage.write(archive.path, cold.remove(archive.text, record), expected=archive.revision)
+            folder.add(file, entries.append(file.text, record.source))
+        folder.write(archive, cold.remove(archive.text, record), Cause.RESTORED)
 
 
 def heat(folder: Folder) -> dict[str, dict[str, Any]]:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from datetime import date
 
 from memoryhub.config.redaction import Filter
-from memoryhub.files import storage
 from memoryhub.journal.models import Turn
 from memoryhub.memory.folder import Folder, held
 from memoryhub.memory.formats import logs
@@ -64,13 +63,9 @@ def _write_day(folder: Folder, settings: MemorySettings, day: date, turns: list[
             if line != earlier.get(turn.pk):
                 kind, session = Trace.Kind.DIGEST, turn.session.key
                 traces.append(Trace(workspace=workspace, session=session, turn=turn, kind=kind, day=day, text=line))
-        # Traces first: after a crash, a trace without its line is harmless, but a line without one is never forgotten.
-        Trace.objects.bulk_create(traces)
-        if text != file.text:
-            if not any(turn.may_spend for turn in turns):
-                cursors.pass_over(workspace, day, file.text, text)
-            folder.create()
-            storage.write(file.path, text, expected=file.revision)
+        if text != file.text and not any(turn.may_spend for turn in turns):
+            cursors.pass_over(workspace, day, file.text, text)
+        folder.add(file, text, traces)
     if capped:
         message = phrase("The log of %(day)s has its %(limit)s digests; later turns got none.", day=day, limit=count)
         activity.note(workspace, activity.Stage.DIGEST, message)

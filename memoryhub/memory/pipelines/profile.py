@@ -16,6 +16,7 @@ from memoryhub.memory.folder import (
     PROFILE_BACKUP,
     change_file,
     held,
+    profile_key,
     profile_path,
     with_line,
 )
@@ -23,6 +24,8 @@ from memoryhub.memory.formats.lines import FRONT_MATTER, visible
 from memoryhub.memory.pipelines import activity, asking, instructions, replies
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
+from memoryhub.store import writes
+from memoryhub.store.models import Cause
 
 
 def candidates(user: User) -> list[str]:
@@ -44,7 +47,8 @@ def save(user: User, text: str, revision: str | None, name: str = PROFILE) -> No
             require_revision(file, revision)
         if file.exists and name == PROFILE:
             storage.replace(profile_path(user, PROFILE_BACKUP), file.data)
-        storage.write(file.path, redactor_for(None)(text.replace("\r\n", "\n")), expected=file.revision)
+        text = redactor_for(None)(text.replace("\r\n", "\n"))
+        writes.write(profile_key(file.path), file, text, Cause.EDITED, user=user)
 
 
 def merge(user: User, settings: MemorySettings, count: int | None) -> None:
@@ -72,5 +76,5 @@ def merge(user: User, settings: MemorySettings, count: int | None) -> None:
         save(user, front + merged, old.revision)
         change_file(profile_path(user, MERGED_CANDIDATES), lambda text: with_line(text, listed))
         rest = [line for line in file.text.split("\n") if visible(line) not in taken]
-        storage.write(file.path, "\n".join(rest), expected=file.revision)
+        writes.write(profile_key(file.path), file, "\n".join(rest), Cause.AUTOMATIC)
     activity.note(user, activity.Stage.PROFILE, phrase("Candidates merged: %(count)s.", count=len(taken)))

@@ -109,7 +109,12 @@ def _write(session: Session, settings: MemorySettings, day: date, last: Turn, pa
         if not Turn.objects.filter(pk=last.pk).exists() or _is_full(session, day, settings):
             return text
         trace, _ = Trace.objects.get_or_create(
-            workspace=session.workspace, session=session.key, kind=Trace.Kind.SUMMARY, day=day, text=block.strip()
+            path=folder.key(folder.log_path(day)).path,
+            workspace=session.workspace,
+            session=session.key,
+            kind=Trace.Kind.SUMMARY,
+            day=day,
+            text=block.strip(),
         )
         written.append(trace.pk)
         return text if batch in text else logs.append(text, day, block)

@@ -60,7 +60,7 @@ def show(request: HttpRequest, workspace: Workspace) -> HttpResponse:
     folder, name = Folder(workspace), request.GET.get("name", "")
     day = logs.day_of(name)
     place = (day and folder.logs(archived=True).get(day)) or documents.place_of(name)
-    file = folder.read(name) if name in (MEMORY, PINNED) else documents.read(folder, *place)
+    file = storage.read(folder.path(name)) if name in (MEMORY, PINNED) else documents.read(folder, *place)
     about = {"is_live": len(place) == 1, "is_trashed": place[0] == TRASH, "shown": _readable(file.text)}
     return common.show(request, "file", workspace, name=name, file=file, **about)
 

@@ -24,7 +24,9 @@ _BATCH_ROWS = 200
 
 
 def tables_of(apps: Apps) -> dict[str, Table]:
-    found = {model._meta.label_lower: model for model in apps.get_models(include_auto_created=True)}
+    found = {
+        model._meta.label_lower: model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy
+    }
     return {label: model for label, model in sorted(found.items()) if not label.startswith(_LEFT_OUT)}
 
 

@@ -1,10 +1,9 @@
-"""Every change to a skill's files. Each keeps a version and never writes over what it has not read."""
+"""Every change to a skill's files."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
@@ -18,8 +17,8 @@ from memoryhub.skills.document import check_text, with_ownership
 from memoryhub.skills.library import mirror
 from memoryhub.skills.library.shelves import REPEAT_MARK, Shelf, Skill
 from memoryhub.skills.library.supporting import all_files_of
-from memoryhub.skills.models import Cause, Version
-from memoryhub.text.cleaning import storable
+from memoryhub.store import versions, writes
+from memoryhub.store.models import Cause, Version
 
 
 @contextmanager
@@ -32,15 +31,7 @@ def changing(shelf: Shelf) -> Iterator[None]:
 
 
 def versions_of(shelf: Shelf, name: str) -> QuerySet[Version]:
-    return Version.objects.filter(shelf=shelf.key, name=name).order_by("-pk")
-
-
-def save(shelf: Shelf, name: str, file: storage.Snapshot, text: str, cause: Cause, **details: Any) -> None:
-    """Replace `file`, as it was read, by `text`. `details` are fields of the Version."""
-    if file.exists and file.text != text:
-        _keep(shelf, name, file.text, Cause.FOUND)
-    storage.write(file.path, text, expected=file.revision)
-    _keep(shelf, name, text, cause, **details)
+    return versions.of(shelf.key_of(name))
 
 
 def remove(skill: Skill) -> None:
@@ -62,7 +53,7 @@ def edit(skill: Skill, text: str, revision: str, user: User) -> None:
 
 def restore(skill: Skill, version: Version, user: User) -> None:
     require_editable(skill)
-    _save_owned(skill, version.text, Cause.RESTORED, user)
+    _save_owned(skill, versions.unmasked(version, skill.file.text), Cause.RESTORED, user)
 
 
 def set_owned(skill: Skill, owned: bool, user: User) -> None:
@@ -71,7 +62,7 @@ def set_owned(skill: Skill, owned: bool, user: User) -> None:
     check_text(skill.file.text)
     text = with_ownership(skill.file.text, owned, portable=skill.shelf.settings.portable)
     with changing(skill.shelf):
-        save(skill.shelf, skill.name, skill.file, text, Cause.HANDED_OVER if owned else Cause.TAKEN_BACK, user=user)
+        writes.write(skill.key, skill.file, text, Cause.HANDED_OVER if owned else Cause.TAKEN_BACK, user=user)
 
 
 def archive(skill: Skill) -> str:
@@ -110,7 +101,9 @@ def copy(skill: Skill, shelf: Shelf, user: User) -> None:
         for file in files:
             file.copy_into(folder)
         empty = storage.read(shelf.file_for(skill.name))
-        save(shelf, skill.name, empty, skill.file.text, Cause.COPIED, user=user, copied_from=skill.shelf.workspace)
+        writes.write(
+            shelf.key_of(skill.name), empty, skill.file.text, Cause.COPIED, user=user, copied_from=skill.shelf.workspace
+        )
 
 
 def require_editable(skill: Skill) -> None:
@@ -129,13 +122,7 @@ def _require_readable(skill: Skill) -> None:
 def _save_owned(skill: Skill, text: str, cause: Cause, user: User) -> None:
     text = with_ownership(text, True, portable=skill.shelf.settings.portable)
     with changing(skill.shelf):
-        save(skill.shelf, skill.name, skill.file, text, cause, user=user)
-
-
-def _keep(shelf: Shelf, name: str, text: str, cause: Cause, **details: Any) -> None:
-    text = storable(text)
-    if versions_of(shelf, name).values_list("text", flat=True).first() != text:
-        Version.objects.create(workspace=shelf.workspace, shelf=shelf.key, name=name, text=text, cause=cause, **details)
+        writes.write(skill.key, skill.file, text, cause, user=user)
 
 
 def _is_taken(shelf: Shelf, entry: str) -> bool:

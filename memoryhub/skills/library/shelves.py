@@ -17,6 +17,7 @@ from memoryhub.files.paths import inside, markdown_in
 from memoryhub.phrases import message_of
 from memoryhub.skills.document import Document
 from memoryhub.skills.schema import DistillSettings
+from memoryhub.store.models import WORKSPACE, Key
 from memoryhub.workspaces.models import Workspace
 
 FILE_NAME = "SKILL.md"
@@ -51,10 +52,15 @@ class Shelf:
 
     @cached_property
     def key(self) -> str:
-        """Names it in the database. Its archive has the same key."""
+        """Tells it from other shelves. Its archive has the same key."""
         if self.scope == Scope.USER:
             return f"user:{storage.revision_of(os.fsencode(self.home))[:32]}"
         return f"{self.scope.value}:{self.workspace.pk}"
+
+    def key_of(self, name: str) -> Key:
+        """A skill's history stays with it in the archive, and whichever way its file is named."""
+        path = f"{'.dsh' if self.scope == Scope.DSH else '.agents'}/skills/{name}/{FILE_NAME}"
+        return Key(self.workspace, path, self.key if self.scope == Scope.USER else WORKSPACE)
 
     @property
     def other_side(self) -> "Shelf":
@@ -117,6 +123,10 @@ class Skill:
     def names(self) -> set[str]:
         """Hosts know it by its folder or by its front matter."""
         return {self.name.lower(), self.document.name.lower()} - {""}
+
+    @property
+    def key(self) -> Key:
+        return self.shelf.key_of(self.name)
 
     @property
     def owned(self) -> bool:

@@ -7,10 +7,12 @@ from django.shortcuts import render
 from memoryhub.errors import NotFound
 from memoryhub.journal.models import Turn
 from memoryhub.phrases import phrase
+from memoryhub.review.models import Proposal
 from memoryhub.skills.library import changes, health, usage
 from memoryhub.skills.library.browsing import locate, may_change
 from memoryhub.skills.library.shelves import Scope, Skill
 from memoryhub.skills.library.supporting import files_of
+from memoryhub.store.versions import masked
 from memoryhub.web.pages import paged
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
@@ -27,12 +29,14 @@ def show(request: HttpRequest, **address: Any) -> HttpResponse:
     loads = usage.loads_of(skill, visible)
     history = changes.versions_of(shelf, skill.name).filter(workspace__in=visible)
     sources = Turn.objects.filter(proposals__in=history.values("proposal")).distinct().select_related("session")
+    first = history.select_related("user").last()
     context = common(request, skill) | {
         "problems": health.load_problems(skill),
         "files": files_of(skill),
         "load_count": loads.count(),
         "loads": loads.select_related("turn__session")[:_RECENT],
-        "first": history.select_related("user", "proposal").last(),
+        "first": first,
+        "proposal": first and Proposal.objects.filter(pk=first.proposal or 0).first(),
         "copied_from": visible.filter(pk__in=history.values("copied_from")).first(),
         "sources": sources.order_by("-time")[:_RECENT],
         "siblings": [other for other in shelf.skills() if other.owned and other.entry != skill.entry],
@@ -58,7 +62,7 @@ def versions(request: HttpRequest, **address: Any) -> HttpResponse:
             (version, texts[index], page.paginator.count - page.start_index() - index + 1)
             for index, version in enumerate(page)
         ],
-        "edited_outside": latest if latest not in (None, skill.file.text) else None,
+        "edited_outside": latest if latest not in (None, masked(skill.key, skill.file.text)) else None,
     }
     return render(request, "skills/versions.html", common(request, skill) | context)
 
