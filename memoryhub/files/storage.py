@@ -73,14 +73,14 @@ def read(path: Path) -> Snapshot:
 def write(path: Path, text: str, *, expected: str) -> str:
     """Write `text` if the file still has the revision `expected`. Returns the new revision. A link stays a link."""
     with locked(path):
-        data = _unchanged(path, expected).encode(text)
+        data = unchanged(path, expected).encode(text)
         replace(path.resolve() if path.is_symlink() else path, data)
     return revision_of(data)
 
 
 def remove(path: Path, *, expected: str) -> None:
     with locked(path):
-        _unchanged(path, expected)
+        unchanged(path, expected)
         path.unlink(missing_ok=True)
 
 
@@ -131,7 +131,7 @@ def locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def _unchanged(path: Path, expected: str) -> Snapshot:
+def unchanged(path: Path, expected: str) -> Snapshot:
     current = read(path)
     if current.revision != expected:
         raise Conflict(phrase("%(name)s changed meanwhile. Look at it again, then retry.", name=path.name))

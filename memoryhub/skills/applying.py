@@ -95,6 +95,7 @@ def _absorbed(proposal: Proposal, shelf: Shelf, done: bool) -> Skill | None:
 
 def _adopt_files(absorbed: Skill, keeper: Skill) -> None:
     """Copy the supporting files whose names are free. All of them also stay with the archived skill."""
+    changes.require_copyable(absorbed)
     for file in [] if keeper.flat else all_files_of(absorbed):
         if not (keeper.location / file.name).exists():
             file.copy_into(keeper.location)

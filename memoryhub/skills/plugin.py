@@ -7,6 +7,7 @@ from memoryhub.config.store import settings_changed
 from memoryhub.jobs import queue
 from memoryhub.plugins import Plugin, Review
 from memoryhub.skills import applying, forgetting, jobs
+from memoryhub.skills.library import health
 from memoryhub.skills.library.mirror import mirror_workspace
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.views import fragments
@@ -22,6 +23,7 @@ plugin = Plugin(
     rows=forgetting.ROWS,
     forget=forgetting.forget,
     forgotten=forgetting.forgotten,
+    check=health.check,
     review=Review(applying.apply, applying.undo, applying.edited, fragments.evidence),
     search=fragments.search,
     learned=fragments.learned,

@@ -19,10 +19,11 @@ def write(key: Key, file: Snapshot, text: str, cause: Cause, sources: Iterable[S
     """Keeps the text that is replaced, and the new one. `details` are fields of the Version."""
     with storage.locked(file.path):
         _check(file, text)
+        storage.unchanged(file.path, file.revision)
         if file.exists and file.text != text:
             versions.keep(key, file.text, Cause.FOUND)
         record(key, sources)
-        revision = _put(file, text)
+        revision = storage.write(file.path, text, expected=file.revision)
         versions.keep(key, text, cause, **details)
     return revision
 
@@ -30,7 +31,7 @@ def write(key: Key, file: Snapshot, text: str, cause: Cause, sources: Iterable[S
 def add(file: Snapshot, text: str) -> str:
     """For a new entry, or a line more in a log. Nothing is lost, so no version is kept, and it stays cheap."""
     _check(file, text)
-    return _put(file, text)
+    return storage.write(file.path, text, expected=file.revision)
 
 
 def generate(path: Path, text: str) -> str:
@@ -52,11 +53,6 @@ def record(key: Key, sources: Iterable[Source]) -> None:
     for source in rows:
         source.area, source.path = key.area, key.path
     Source.objects.bulk_create(rows)
-
-
-def _put(file: Snapshot, text: str) -> str:
-    is_same = file.exists and text == file.text
-    return file.revision if is_same else storage.write(file.path, text, expected=file.revision)
 
 
 def _check(file: Snapshot, text: str) -> None:

@@ -14,7 +14,7 @@ from memoryhub.files import storage
 from memoryhub.files.paths import inside
 from memoryhub.phrases import phrase
 from memoryhub.skills.document import check_text, with_ownership
-from memoryhub.skills.library import mirror
+from memoryhub.skills.library import mirror, sharing
 from memoryhub.skills.library.shelves import REPEAT_MARK, Shelf, Skill
 from memoryhub.skills.library.supporting import all_files_of
 from memoryhub.store import versions, writes
@@ -94,7 +94,7 @@ def move(skill: Skill, shelf: Shelf, entry: str) -> None:
 
 
 def copy(skill: Skill, shelf: Shelf, user: User) -> None:
-    _require_readable(skill)
+    require_copyable(skill)
     files = all_files_of(skill)
     with changing(shelf):
         folder = _free_place(shelf, skill.name, flat=False)
@@ -112,6 +112,11 @@ def require_editable(skill: Skill) -> None:
         raise Forbidden(phrase("%(name)s is hand-written, so it is left alone. Hand it over first.", name=skill.name))
     if skill.shelf.archived:
         raise Conflict(phrase("%(name)s is archived. Bring it back first.", name=skill.name))
+
+
+def require_copyable(skill: Skill) -> None:
+    if cause := sharing.obstacle(skill):
+        raise Invalid(cause)
 
 
 def _require_readable(skill: Skill) -> None:

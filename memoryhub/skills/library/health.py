@@ -10,10 +10,13 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memoryhub.phrases import phrase
+from memoryhub.plugins import Finding
 from memoryhub.skills.bodies import NEAR_COPY, topic_terms
 from memoryhub.skills.library import mirror
-from memoryhub.skills.library.shelves import FILE_NAME, Scope, Skill
+from memoryhub.skills.library.sharing import obstacle
+from memoryhub.skills.library.shelves import FILE_NAME, Scope, Skill, gather
 from memoryhub.skills.library.usage import Use
+from memoryhub.workspaces.models import Workspace
 
 UNUSED_DAYS = 30
 
@@ -49,6 +52,14 @@ def concerns(uses: dict[Skill, Use]) -> list[Concern]:
         *_overlapping([skill for skill in skills if not skill.error]),
         *(Concern(skill, Trouble.UNUSED, unused) for skill, use in uses.items() if is_unused(skill, use)),
     ]
+
+
+def check() -> list[Finding]:
+    skills, problems = gather(Workspace.objects.all(), with_user=False)
+    problems += [
+        f"{skill.shelf.workspace.slug}/{skill.name}: {cause}" for skill in skills if (cause := obstacle(skill))
+    ]
+    return [Finding(False, problem) for problem in problems] or [Finding(True, phrase("The skills can be read."))]
 
 
 def load_problems(skill: Skill) -> list[str]:
