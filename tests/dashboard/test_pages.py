@@ -32,6 +32,7 @@ def query_counts(site, urls):
     return found
 
 
+@pytest.mark.slow
 def test_lists_make_as_many_queries_for_a_thousand_rows_as_for_ten(api, site, workspace, run_jobs, settings):
     day = Day.objects.create(date=timezone.localdate())
 
@@ -71,6 +72,7 @@ def test_lists_make_as_many_queries_for_a_thousand_rows_as_for_ten(api, site, wo
     assert query_counts(site, LISTS) == few
 
 
+@pytest.mark.slow
 def test_lists_make_no_more_queries_for_more_workspaces(api, site, run_jobs):
     def grow(numbers):
         for number in numbers:

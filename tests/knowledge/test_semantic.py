@@ -74,6 +74,7 @@ def test_a_local_model_that_cannot_load_names_the_cause(base, tmp_path):
     assert "tokenizer.json" in found["notice"] or "semantic extra" in found["notice"]
 
 
+@pytest.mark.slow
 def test_the_default_local_model_is_downloaded_and_finds_by_meaning(base):
     try:
         httpx.head(constants.ENDPOINT)

@@ -41,6 +41,7 @@ def found(index, query):
     return sorted(candidate.key for candidate in candidates)
 
 
+@pytest.mark.slow
 def test_indexes_that_look_at_different_times_agree_with_their_source(tmp_path, monkeypatch):
     monkeypatch.setattr(index_module, "_READ_ENTRIES", 3)
     chance, rows = random.Random(5), Rows()

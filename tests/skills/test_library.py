@@ -198,6 +198,7 @@ def test_roles(team, member):
 
 
 @pytest.mark.parametrize("url", ["/skills/", "/skills/health"])
+@pytest.mark.slow
 def test_more_skills_add_no_queries(team, url):
     counts = []
     for size in (1, 10, 1000):

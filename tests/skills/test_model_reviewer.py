@@ -59,6 +59,7 @@ def test_the_checkpoint_moves_on_skip(team, reviewer):
         {"action": "create"},
     ],
 )
+@pytest.mark.slow
 def test_a_failure_is_visible_and_keeps_the_checkpoint(team, reviewer, reply):
     reviewer.say(reply, draft())
     team.say("First.")
@@ -97,6 +98,7 @@ def test_turns_imported_without_consent_cost_nothing_until_asked(team, reviewer)
     assert len(reviewer.requests) == 1
 
 
+@pytest.mark.slow
 def test_a_long_session_is_reviewed_whole_in_bounded_pieces(team, reviewer):
     team.api.configure("distill", {"minUserMessages": 20})
     team.api.ingest(*(turn(n, f"Message {n}. " + "word " * 5000) for n in range(20)), cwd=team.project)
@@ -122,6 +124,7 @@ def test_it_may_view_skills(team, reviewer):
         ("update", "ours", False, "switched off"),
     ],
 )
+@pytest.mark.slow
 def test_what_may_not_be_changed_is_skipped_with_a_reason(team, reviewer, action, name, allow, why):
     team.api.configure("distill", {"allowUpdate": allow, "autoApply": True})
     team.write("by-hand", owned=False)
@@ -133,6 +136,7 @@ def test_what_may_not_be_changed_is_skipped_with_a_reason(team, reviewer, action
     assert ('"update"' in reviewer.last.system) is allow
 
 
+@pytest.mark.slow
 def test_commands_are_checked_against_the_journal(team, reviewer):
     team.api.configure("distill", {"autoApply": True})
     team.say("Build.", session="earlier", tools=[shell("make build", False), shell("cd api && make build")])

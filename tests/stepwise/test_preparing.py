@@ -85,6 +85,7 @@ def test_records_take_the_place_of_older_steps(run, model, recording, run_jobs):
     assert newest["events"][-1]["text"] == file_text(2)
 
 
+@pytest.mark.slow
 def test_the_prompt_is_bounded_and_keeps_the_request(api, run, model, recording, run_jobs):
     api.configure("stepwise", {"contextChars": 4000})
     for _ in range(150):
@@ -114,6 +115,7 @@ def test_hybrid_masks_first_and_puts_the_record_in_later(api, run, recording, ru
 
 
 @pytest.mark.parametrize("reply", [Reply(status=500), Reply(" "), Reply("Half a rec", cut=True)])
+@pytest.mark.slow
 def test_a_failed_record_leaves_its_step_raw_and_holds_up_no_other(api, run, model, recording, run_jobs, reply):
     model.say(reply, reply, reply)
     run.step(), run.step(), run.step()
@@ -161,6 +163,7 @@ def test_debug_logs_each_decision_without_text(api, run, caplog):
 
 
 @pytest.mark.parametrize("mode", ["mask", "hybrid", "records"])
+@pytest.mark.slow
 def test_a_late_step_reads_no_more_than_an_early_one(api, run, caplog, mode):
     api.configure("stepwise", {"enabled": True, "mode": mode, "debug": True})  # no model ever answers
 

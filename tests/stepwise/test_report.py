@@ -1,3 +1,4 @@
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -21,6 +22,7 @@ def test_it_counts_only_the_bytes_really_withheld(api, run):
     assert "Steps: 3. Recorded: 0. Replaced: 1" in report["text"]
 
 
+@pytest.mark.slow
 def test_the_preview_with_the_plugin_off_matches_what_masking_then_does(api, run):
     for _ in range(30):
         run.step()
@@ -39,6 +41,7 @@ def test_the_preview_with_the_plugin_off_matches_what_masking_then_does(api, run
     assert preview["all_records"]["spent"] > 0
 
 
+@pytest.mark.slow
 def test_records_are_set_against_what_they_cost(run, model, recording, run_jobs):
     model.default = Reply("Read it.", usage=(2000, 100))
     for _ in range(10):

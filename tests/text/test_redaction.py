@@ -96,6 +96,7 @@ def _jumble(chance):
 
 
 @pytest.mark.parametrize("mask", [MASK, "***", "<secret removed>", "已隐藏"])
+@pytest.mark.slow
 def test_a_second_pass_changes_nothing(mask):
     chance, redactor = random.Random(1), Redactor(mask, patterns=["[A-Z]{8}"])
     for _ in range(500):
@@ -104,6 +105,7 @@ def test_a_second_pass_changes_nothing(mask):
 
 
 @pytest.mark.parametrize("mask", [MASK, 'a"b\\'])
+@pytest.mark.slow
 def test_json_stays_json(mask):
     chance, redactor = random.Random(2), Redactor(mask, patterns=[r'\d", "\w', "u5b"])
     for _ in range(500):

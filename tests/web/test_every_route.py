@@ -19,6 +19,8 @@ from memoryhub.workspaces import resolve, team
 from memoryhub.workspaces.models import Role
 from tests.support.api import CWD, ok, turn
 
+pytestmark = pytest.mark.slow
+
 SECRET = "zanzibar"  # in all that the workspace holds, and in no request
 PUBLIC = {"login", "healthz"}
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
