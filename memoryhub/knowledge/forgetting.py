@@ -76,7 +76,7 @@ def forget(forgetting: Forgetting) -> None:
     scanning.scan()
     theirs = {(slug, session.key) for session in forgetting.sessions for slug in (session.workspace.slug, "")}
     for folder in _folders(lambda *owner: owner in theirs) if theirs else ():
-        erase(forgetting, replace(folder, foreign=lambda file: ""), lambda file: None)
+        erase(forgetting, replace(folder, foreign=_unreadable), lambda file: None)
 
 
 def forgotten(forgetting: Forgetting) -> None:
@@ -101,10 +101,10 @@ def _folder(root: Root, others: frozenset[str], wanted: Callable[[str, str], boo
         broken = dict(Problem.objects.filter(root=root.key).values_list("path", "workspace__slug"))
         for entry in root.walk(others):
             if (owner := owners.get(entry.path)) is None:
-                page = Page()
+                page = Page(session=entry.path.partition("/")[0])
                 with suppress(Refusal):
                     page = documents.parse(storage.read(root.file(entry.path)).text)
-                owner = (broken.get(entry.path) or page.workspace, page.session or entry.path.partition("/")[0])
+                owner = (broken.get(entry.path) or page.workspace, page.session)
             if wanted(*owner):
                 yield entry.path
 
@@ -118,6 +118,12 @@ def _folder(root: Root, others: frozenset[str], wanted: Callable[[str, str], boo
 
 def _foreign(file: File) -> str:
     return "" if documents.parse(file.text).id else phrase("This document was written by hand. Edit it yourself.")
+
+
+def _unreadable(file: File) -> str:
+    """A file that does not parse is listed, never deleted on the strength of its folder's name."""
+    documents.parse(file.text)
+    return ""
 
 
 def _still_ours(old: storage.Snapshot, change: Callable[[str], str]) -> None:

@@ -44,6 +44,13 @@ def test_a_session_goes_with_its_notes_even_from_a_former_root(base, run, tmp_pa
     assert base.ids("lockfile zanzibar") == ["s2-t1"]
 
 
+def test_a_broken_file_in_a_sessions_folder_is_listed_and_kept(base, run):
+    base.add("Why is it red?")
+    (broken := base.root / "s1" / "mine.md").write_text("")
+    assert str(broken) in [each["where"] for each in run(session="s1")["unreachable"]]
+    assert base.files() == [broken]
+
+
 def test_files_that_are_not_ours_to_change_are_listed(base, run):
     base.add("Why is it red?")
     base.add(f"Why is {NAME} late?", cwd="/no-such-folder/blog", session="blog")
