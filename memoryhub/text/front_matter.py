@@ -61,7 +61,9 @@ def update(text: str, keys: dict[str, Any], body: str) -> str:
 def _edited(block: str, old: dict[str, Any], new: dict[str, Any]) -> str:
     edited = block
     with suppress(yaml.YAMLError, ValueError):
-        for start, end, text in sorted(_edits(block, yaml.compose(block, yaml.SafeLoader), old, new), reverse=True):
+        root = yaml.compose(block, yaml.SafeLoader)
+        assert root
+        for start, end, text in sorted(_edits(block, root, old, new), reverse=True):
             edited = edited[:start] + text + edited[end:]
         if yaml.safe_load(edited) == new:
             return edited

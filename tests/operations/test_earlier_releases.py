@@ -27,6 +27,10 @@ from memoryhub.llm.models import Provider
 prepare_database()
 Provider.objects.create(name="scripted", protocol="openai", base_url=%r)
 """
+PAST = """
+from memoryhub.store.models import Source, Version
+print(*Version.objects.values_list("cause", "path"), *Source.objects.values_list("session", "path"))
+"""
 PIN = "Deploy on Tuesdays only."
 
 
@@ -73,6 +77,9 @@ def test_its_data_is_all_there_and_usable(stopped_server, release, form):
     assert "退款流程" in server.tool("knowledge_search", q="财务审核")["text"]
     assert "integer cents" in server.tool("memory_search", q="money")["text"]
     assert "The tests failed on rounding." in [each["text"] for each in server.items("stepwise/records", session="s1")]
+    past = succeeds(server.run("shell", "-c", PAST))
+    for row in ("'approved', '.agents/skills/", "'rules', '.agents/skills/", "'s1', '.workbuddy/memory/20"):
+        assert row in past
     [pending] = server.items("proposals", state="pending")
     ok(server.post(f"proposals/{pending['id']}/approve"))
     skills = "".join(path.read_text("utf-8") for path in server.home.glob("workspaces/*/.agents/skills/*/SKILL.md"))
