@@ -67,3 +67,25 @@ def test_only_the_owner_decides_on_copies_in_claudes_own_folder(team, member, tm
     assert copied_after(mallory, "never", f"?workspace={slug}")
     assert not copied_after(team.api, "never")
     assert not list((tmp_path / "home/.claude").iterdir())
+
+
+def test_a_conflicted_skill_keeps_its_last_good_copy(team):
+    team.write("releasing", "- Tag first.")
+    team.say("Hello.", session="claude", host="claude-code")
+    for name in ("releasing", "new"):
+        team.write(name, "<<<<<<< HEAD\n- Tag last.\n=======\n- Never tag.\n>>>>>>> theirs")
+    team.say("Again.", session="claude", host="claude-code")
+    (copy,) = team.project.glob(".claude/skills/*/SKILL.md")
+    assert "Tag first" in copy.read_text()
+    assert team.api.items("skills") == []
+
+
+def test_forgetting_reaches_pulled_copies(team, tmp_path):
+    team.write("blue-heron-rules", "- Ask Blue Heron first.")
+    roots = (team.project / ".claude/skills", tmp_path / "clone/.agents/skills")
+    for root in roots:
+        pull(team, root)
+    assert ok(team.api.post("forget", {"text": "Blue Heron"}))["unreachable"] == []
+    for root in roots:
+        (copy,) = root.glob("*/SKILL.md")
+        assert "heron" not in f"{copy.parent.name} {copy.read_text()}".lower()

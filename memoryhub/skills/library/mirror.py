@@ -14,7 +14,7 @@ from memoryhub.jobs import queue
 from memoryhub.jobs.kinds import job
 from memoryhub.jobs.models import Job
 from memoryhub.skills.library import sharing
-from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, Skill, shelf_of, shelves_of
+from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, Skill, shelf_of
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.store import copies
 
@@ -24,8 +24,8 @@ CLAUDE_CODE = "claude-code"
 @job("distill.mirror", _("Copy skills for Claude Code"))
 def mirror_workspace(job: Job) -> None:
     assert job.workspace
-    for shelf in shelves_of(job.workspace, shelf_of(job.workspace).settings, with_user=True):
-        _sync(shelf)
+    for scope in (Scope.PROJECT, Scope.USER):
+        _sync(shelf_of(job.workspace, scope))
 
 
 def refresh(shelf: Shelf) -> None:
@@ -95,12 +95,13 @@ def _sync_root(shelf: Shelf, root: Path, *, add: bool) -> None:
         skills = [] if is_main and choice.claude_skills == "never" else shelf.skills()
         copied = {name for name, copy in copies.find(root).items() if is_main or copy.source == source}
         due = [skill for skill in skills if not skill.error and (skill.name in copied or (add and skill.owned))]
-        names, past = ({skill.name for skill in each} for each in (skills, shelf.skills() + shelf.other_side.skills()))
+        names = {skill.name for skill in skills}
 
         def obsolete(copy: copies.Copy) -> bool:
-            """Not one that came with a clone, without its original."""
+            """Not one that came with a clone, without its original. 0.1.0's `pull` noted no source."""
             name = copy.folder.name
-            return name not in names and (copy.source == source or (not copy.source and name in past))
+            is_ours = copy.source == source if copy.source else shelf.find(name) or shelf.other_side.find(name)
+            return bool(is_ours) and name not in names
 
         held = {skill: cause for skill in due if (cause := sharing.obstacle(skill))}
         originals = {skill.name: sharing.as_original(skill) for skill in due if skill not in held}

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from memoryhub import commands, limits
-from memoryhub.errors import NotFound, Unavailable
+from memoryhub.errors import NotFound
 from memoryhub.files.paths import inside
 from memoryhub.hosts.client import checkout
 from memoryhub.hosts.setup.connection import Connection
@@ -40,12 +40,13 @@ class Command(commands.Command):
         if not (folder := folder.expanduser().resolve()).is_dir():
             raise NotFound(phrase("%(path)s is not a folder.", path=folder))
         place = {"workspace": workspace} if workspace else checkout.describe(str(folder))
-        skills, held = _fetch(locate(options["url"], options["token"]), place)
+        skills, held, problems = _fetch(locate(options["url"], options["token"]), place)
         top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
         uses_claude = CLAUDE_CODE.folder.is_dir() or (top / ".claude").is_dir()
 
         def obsolete(copy: Copy) -> bool:
-            return copy.pulled and copy.folder.name not in held
+            """What the server cannot read must not look as if it was removed."""
+            return copy.pulled and copy.folder.name not in held and not problems
 
         for target in (".agents/skills", ".claude/skills") if uses_claude else (".agents/skills",):
             results = sync(inside(top, target), skills, obsolete=obsolete, pulled=True, dry_run=dry_run)
@@ -53,24 +54,25 @@ class Command(commands.Command):
                 self.stdout.write(f"{target}/{name}: {_(WORDS[result])}")
         for name, cause in held.items():
             self.stdout.write(phrase("%(name)s was not pulled: %(cause)s", name=name, cause=cause))
-        if not skills and not held:
+        for problem in problems:
+            self.stdout.write(problem)
+        if not (skills or held or problems):
             self.stdout.write(_("The workspace has no approved skills."))
         if dry_run:
             self.stdout.write(_("This was a dry run: nothing was changed."))
 
 
-def _fetch(connection: Connection, place: dict[str, str]) -> tuple[dict[str, Original], dict[str, str]]:
-    """The skills, and why any are held back. What the server cannot see must not look as if it was removed."""
+def _fetch(connection: Connection, place: dict[str, str]) -> tuple[dict[str, Original], dict[str, str], list[str]]:
+    """The skills, why any are held back, and why any folder could not be read."""
     if "workspace" not in place and not connection.get("workspaces", **place)["items"]:
+        # Else an unknown folder would look like a workspace whose skills were all removed.
         raise NotFound(phrase("The server has no workspace for %(cwd)s. Name one with --workspace.", cwd=place["cwd"]))
     skills: list[dict[str, Any]] = []
     while True:
         page = connection.get("skills", **place, limit=limits.PAGE_ITEMS, offset=len(skills))
-        if page["problems"]:
-            raise Unavailable(page["problems"][0])
         skills += page["items"]
         if not page["items"] or len(skills) >= page["count"]:
-            return {skill["name"]: _original(skill) for skill in skills}, page.get("held", {})
+            return {skill["name"]: _original(skill) for skill in skills}, page.get("held", {}), page["problems"]
 
 
 def _original(skill: dict[str, Any]) -> Original:
