@@ -63,6 +63,8 @@ ALWAYS USE IS NOT RATHER REPLACE WHY not , — ; when 的 了 都 请 要 把 �
 _EMPTY = STOP_WORDS - {"from", "or", "if"} | set(_LIGHT.split())  # tokens that name nothing
 _VALUE_TOKENS = 5
 _QUALITY = re.compile("(?:ed|ing|ic|ble|ful|ive|ous|的)$")  # a thing has one name but many qualities
+_CONTRASTS = {"NOT", "not", "RATHER", "without", "over"}
+_MOST_SCENES = 3
 _SETTING_STARTS = {"in", "for", "on", "when", "before", "after", "if", "unless", "except", "在", "对", "如", "除"}
 _SETTING_ENDS = {"when", "before", "after", "里", "中"}
 
@@ -90,9 +92,11 @@ def claims_in(text: str) -> Iterator[Claim]:
     """A clause that only sets the scene, such as "In tests," belongs to every claim of its sentence."""
     for sentence in (part for whole in split_sentences(text) for part in re.split("[;；]", whole)):
         clauses = [(denied, tokens) for denied, tokens in _clauses(tokens_in(sentence)) if words_in(tokens)]
-        scenes = [tokens for denied, tokens in clauses if not denied and len(clauses) > 1 and _sets_scene(tokens)]
+        scenes = [tokens for denied, tokens in clauses if not denied and _sets_scene(tokens)][:_MOST_SCENES]
         scope = frozenset(word for _, tokens in clauses for word in _scope(tokens))
-        for denied, tokens in [clause for clause in clauses if clause[1] not in scenes] or clauses:
+        if all(tokens in scenes for _, tokens in clauses):
+            scenes = []
+        for denied, tokens in (clause for clause in clauses if clause[1] not in scenes):
             said = tokens + [token for scene in scenes for token in scene]
             yield Claim(denied, tuple(said), words_in(said), frozenset(_chosen(tokens)), scope)
 
@@ -109,12 +113,12 @@ def _clauses(tokens: list[str]) -> Iterator[tuple[bool, list[str]]]:
             denied, clause = denied and "or" in ahead and "USE" not in ahead, []  # "never a, b or c" goes on denying
         elif token == "REPLACE":
             denied, clause = True, [token, "USE"]
-        elif token in ("to", "USE") and "REPLACE" in clause:
+        elif token in ("to", "USE") and clause[:1] == ["REPLACE"]:
             yield denied, clause
             denied, clause = False, ["USE"]
         elif token == "without" and denied:  # "never a without b" asks for b before a
             denied, clause = False, [*clause, "before", "USE"]
-        elif words_in(ahead) and _contrasts(clause, token, ahead[0]):
+        elif token in _CONTRASTS and words_in(ahead) and _contrasts(clause, token, ahead[0]):
             yield denied, clause
             denied, clause = token in ("NOT", "not") or not denied, ["USE"] if token != "NOT" else []
         elif token in ("NOT", "not"):
@@ -130,7 +134,7 @@ def _contrasts(before: list[str], token: str, after: str) -> bool:
         return before[-1:] == ["and"] or (has_chosen and "IS" not in before and after not in _SETTING_STARTS)
     if token == "not":
         return not before or before[-1] not in _EMPTY
-    return token in ("RATHER", "without") or (token == "over" and has_chosen)
+    return token != "over" or has_chosen
 
 
 def _sets_scene(tokens: list[str]) -> bool:

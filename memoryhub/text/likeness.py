@@ -71,7 +71,8 @@ def covers(known: str, new: str) -> bool:
 
 
 def denies(text: str) -> bool:
-    return bool(_read(text).refused)
+    statement = _read(text)
+    return bool(statement.refused) or "NOT" in statement.tokens
 
 
 def words_of(text: str) -> frozenset[str]:
@@ -83,15 +84,17 @@ def values_in(text: str) -> frozenset[str]:
     return frozenset(filter(_kind, words_of(text)))
 
 
-@lru_cache(maxsize=8192)
 def content_terms(text: str) -> frozenset[str]:
     """Lone Chinese characters are left out: any two texts share many."""
     return frozenset(term for term in terms(text) if not is_character(term))
 
 
+_remembered_terms = lru_cache(maxsize=8192)(content_terms)
+
+
 def overlap(first: str, second: str) -> float:
     """For texts of any length: the share of the shorter one's terms that the other has too."""
-    a, b = content_terms(first), content_terms(second)
+    a, b = _remembered_terms(first), _remembered_terms(second)
     return len(a & b) / max(min(len(a), len(b)), _LEAST_TERMS)
 
 
