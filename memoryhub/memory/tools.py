@@ -1,5 +1,7 @@
 """memory_search and memory_save."""
 
+import re
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from django.utils import timezone
@@ -18,9 +20,11 @@ from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.plugins import Tool, ToolCall
 from memoryhub.text.cleaning import one_line
+from memoryhub.text.likeness import compare
 from memoryhub.workspaces.models import Workspace
 
 _SOURCES = {"memory": "entry", "cold": "archived entry", "log": "daily log"}
+_PIN_START = re.compile(r"^- (?:\[[\d-]+] )?")
 _TOO_MANY_PINS = (
     "The pins are now over their budget, so the last ones are not shown. Ask the user to shorten PINNED.md."
 )
@@ -73,14 +77,26 @@ def save(call: ToolCall) -> dict[str, Any]:
     today = settings.day_of(timezone.now())
     if args.kind == "pin":
         fate = editing.pin(workspace, today, args.text, call.session)
-        if len(Reader(workspace, settings).pins()) > settings.pinned_max_chars:
-            return {"ok": True, "result": fate, "text": f"{_FATES[fate]} {_TOO_MANY_PINS}"}
-    elif args.kind == "profile":
+        return {
+            "ok": True,
+            "result": fate,
+            "text": " ".join([_FATES[fate], *_pin_notes(workspace, settings, args.text)]),
+        }
+    if args.kind == "profile":
         fate = editing.add_candidate(workspace, call.caller.user, today, args.text, call.session)
     else:
         draft = editing.new_draft(workspace, args.title, args.text, Metadata(tuple(args.tags), today, args.importance))
         [fate] = editing.offer(workspace, settings, [Offer(draft, [call.session] if call.session else [])])
     return {"ok": True, "result": fate, "text": _FATES[fate]}
+
+
+def _pin_notes(workspace: Workspace, settings: MemorySettings, new: str) -> Iterator[str]:
+    pins = Reader(workspace, settings).pins()
+    for line in pins.split("\n"):
+        if compare(old := _PIN_START.sub("", line), new).conflicts:
+            yield f"It goes against the pin “{old}”. Ask the user to remove one of them from PINNED.md."
+    if len(pins) > settings.pinned_max_chars:
+        yield _TOO_MANY_PINS
 
 
 def _fields(hit: searching.Hit) -> dict[str, Any]:

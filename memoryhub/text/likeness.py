@@ -17,6 +17,7 @@ _SHARED_FOR_A_SPARE_WORD = 4
 _WORDS_AROUND_A_NAME = 3  # in a longer rule, the one word of a ban is likely there by chance
 _NARROWER_BAN = 0.6  # the share of a ban's words that an "always" must have to go against it
 _NUMBER = re.compile(r"v?-?\d|[<>≤≥]")
+_VAGUE_VERBS = {"add", "put", "includ", "write", "make", "follow", "添加", "加", "写", "做"}
 _NARROWING = {"and", "or", "only", "if", "unless", "except", "in", "on", "for", "from", "when", "除", "在"}
 
 
@@ -142,7 +143,7 @@ def _same(a: _Statement, b: _Statement) -> bool:
     kinds = [kind for kind in map(_kind, a.wanted & b.wanted) if kind]
     if len(kinds) > len(set(kinds)) and _in_order(a, b) != _in_order(b, a):  # each value may have another subject
         return False
-    implied = _implied(a.words & b.words)
+    implied = _implied(a.words & b.words) | (_VAGUE_VERBS if len(a.words & b.words) > 1 else set())
     only_a, only_b = (
         set().union(*(_missing(x, y) for x, y in pairs)) - implied for pairs in (sides, [(y, x) for x, y in sides])
     )

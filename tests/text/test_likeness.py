@@ -17,6 +17,7 @@ Never commit secrets. | Secrets must not be committed.
 Remove temporary folders after a build. | Delete temp directories after each build.
 Number each step so that it can be cited. | Number every step.
 Never commit without running the tests. | Always run the tests before committing.
+Do not add emoji to comments. | No emojis in comments.
 Run lint and tests. | Run tests and lint.
 Keep subjects under 60 characters. | Keep subjects at most 60 characters.
 以后金额一律用整数分。 | 記住：金額都用整數分
