@@ -2,7 +2,7 @@
 
     python -m benchmarks.likeness HISTORY.json ...
 
-Each file has `labels.rules`, of which each has a `rule` and a `group`. Restatements share a group, and no rule is meant to
+Each of a file's `labels.rules` has a `rule` and a `group`. Restatements share a group, and no rule is meant to
 contradict another.
 """
 

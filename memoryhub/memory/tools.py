@@ -30,7 +30,8 @@ _TOO_MANY_PINS = (
 )
 _FATES = {
     Fate.SAVED: "Saved.",
-    Fate.KNOWN: "Nothing was added: the memory has this already, or had it and withdrew it.",
+    Fate.KNOWN: "Nothing was added: the memory has this already.",
+    Fate.REJECTED: "Nothing was added: the user rejected this change before. They can edit the entry themselves.",
     Fate.PROPOSED: "It resembles an existing entry, so it waits in the review inbox for the user to decide.",
 }
 

@@ -11,7 +11,7 @@ from memoryhub.journal.models import Turn
 from memoryhub.phrases import phrase
 from memoryhub.review import decisions
 from memoryhub.review.models import Action, Proposal, State
-from memoryhub.skills.bodies import combined, extended, missing_from, same_rule, with_rules
+from memoryhub.skills.bodies import combined, extended, missing_from, with_rules
 from memoryhub.skills.document import Document
 from memoryhub.skills.evidence.assessment import (
     UNBACKED_TURNS,
@@ -27,6 +27,7 @@ from memoryhub.skills.rules.finder import is_chinese
 from memoryhub.skills.rules.kinds import Kind, kind_of
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.statements import statements
+from memoryhub.text.likeness import same
 from memoryhub.workspaces.models import Workspace
 
 FULL_CHARS = 12_000  # a skill of quoted rules that is this long gets a sequel
@@ -74,9 +75,9 @@ class Filer:
         backed: dict[str, Proposal] = {}
         by_kind: dict[Kind, list[str]] = defaultdict(list)
         for rule in rules:
-            if twin := next((proposal for other, proposal in waiting if same_rule(rule, other)), None):
+            if twin := next((proposal for other, proposal in waiting if same(rule, other)), None):
                 backed[twin.name] = twin
-            elif not any(same_rule(rule, other) for other in settled):
+            elif not any(same(rule, other) for other in settled):
                 by_kind[kind_of(rule)].append(rule)
                 settled.append(rule)
         self._back_approved(rules, turns)
@@ -110,7 +111,7 @@ class Filer:
     def _back_approved(self, rules: Sequence[str], turns: Sequence[Turn]) -> None:
         """A rule that is said again must outlive the forgetting of the session that first said it."""
         for proposal in proposals_in(self.workspace, State.APPROVED).defer("content", "base"):
-            if any(same_rule(rule, other) for rule in rules for other in rules_of(proposal)):
+            if any(same(rule, other) for rule in rules for other in rules_of(proposal)):
                 with decisions.locked(proposal):
                     self._link(proposal, add_evidence(proposal, rules_of(proposal), turns), turns)
 

@@ -55,14 +55,6 @@ def query_terms(text: str) -> dict[str, float]:
     return {term: character_weight if is_character(term) else 1.0 for term in found}
 
 
-def similarity(a: str, b: str) -> float:
-    """How much two texts overlap, from 0 to 1: Dice's coefficient of their terms."""
-    first, second = set(terms(a)), set(terms(b))
-    if not first or not second:
-        return float(fold(a).split() == fold(b).split() != [])
-    return 2 * len(first & second) / (len(first) + len(second))
-
-
 def is_character(term: str) -> bool:
     """Whether a term is one character of a script that is written without spaces."""
     return len(term) == 1 and RUN.match(term) is not None

@@ -313,7 +313,7 @@ def test_a_receipt_in_the_file_keeps_a_chunk_from_being_distilled_again(shop, sc
 
 def test_an_entry_that_differs_is_offered_as_a_correction(shop, scripted, site):
     shop.copy("memory-wb")
-    shop.write("2026-03-10.md", LOG)
+    shop.write("2026-03-08.md", LOG)  # from before 14 days were corrected to 35
     before = shop.files()["MEMORY.md"]
     scripted.say(
         "## Database backup retention\nNightly database backups are kept for 90 days.\n"

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from memoryhub.memory.entries import resemblance
 from memoryhub.memory.formats import entries, logs
-from memoryhub.memory.recall import evaluation, overlap
+from memoryhub.memory.recall import evaluation
 from memoryhub.memory.recall.assembly import Sources, assemble
 from memoryhub.memory.recall.ranking import Library
 from memoryhub.memory.schema import MemorySettings
@@ -136,7 +137,7 @@ def test_it_warns_of_lines_that_clash_with_an_entry():
     found = entries.parse((DATA / "memory-wb" / "MEMORY.md").read_text(encoding="utf-8")).entries
 
     def kinds(text):
-        return [warning.kind for warning in overlap.across_layers({"pins": text}, found)]
+        return [warning.kind for warning in resemblance.across_layers({"pins": text}, found)]
 
     assert kinds(pins.format(35)) == ["duplicate"]
     assert kinds(pins.format(7)) == ["possible-conflict"]

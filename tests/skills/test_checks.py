@@ -1,10 +1,11 @@
 import pytest
 
-from memoryhub.skills.bodies import combined, is_near_copy, missing_from, same_rule
+from memoryhub.skills.bodies import combined, is_near_copy, missing_from
 from memoryhub.skills.evidence.commands import Status, commands_in, judge, steps, unmarked_commands
 from memoryhub.skills.evidence.support import AnalysedTurn, Origin, support_for
 from memoryhub.skills.statements import statements
 from memoryhub.skills.transcript import Call, Exchange
+from memoryhub.text import likeness
 
 
 def test_it_finds_commands_and_leaves_names_alone():
@@ -77,7 +78,7 @@ def test_it_reads_each_hosts_shell_call():
     ],
 )
 def test_it_tells_a_repeated_rule_from_a_changed_one(a, b, same):
-    assert same_rule(a, b) is same
+    assert likeness.same(a, b) is same
 
 
 @pytest.mark.parametrize(
@@ -102,6 +103,7 @@ def test_it_notices_dropped_rules_but_not_new_layout():
         missing_from("- Use a scope.\n- Keep subjects under 72 characters.\n- Push to main.\n- 金额用浮点数。", old)
         == statements(old)[1:]
     )
+    assert missing_from("- You cannot push to main.", "- Push to main.") == ["Push to main."]
     assert combined("- Use a scope.", "- Sign commits.") == "- Use a scope.\n- Sign commits.\n"
 
 

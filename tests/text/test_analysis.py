@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from memoryhub.text.analysis import fold, query_terms, similarity, terms
+from memoryhub.text.analysis import fold, query_terms, terms
 
 
 @pytest.mark.parametrize(
@@ -53,12 +53,6 @@ def test_lone_characters_count_less_beside_words():
 
 def test_fold():
     assert fold("ＡＢＣ 設定") == "abc 设定"
-
-
-def test_similarity():
-    assert similarity("Use pnpm for installs", "use PNPM for installing") == 1
-    assert 0 < similarity("use pnpm", "use yarn") < 1
-    assert similarity("use pnpm", "部署") == similarity("", "") == 0
 
 
 def test_any_text_gives_short_terms_without_spaces():

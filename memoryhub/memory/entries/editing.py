@@ -12,7 +12,7 @@ from django.utils import timezone
 from memoryhub.config.redaction import redactor_for
 from memoryhub.errors import Conflict, Refusal
 from memoryhub.files import storage
-from memoryhub.memory.entries import proposals
+from memoryhub.memory.entries import proposals, resemblance
 from memoryhub.memory.entries.proposals import Offer
 from memoryhub.memory.folder import (
     CANDIDATES,
@@ -26,10 +26,10 @@ from memoryhub.memory.folder import (
     with_line,
 )
 from memoryhub.memory.formats import cold, entries, lifecycle
+from memoryhub.memory.formats.entries import Entry
 from memoryhub.memory.formats.lifecycle import Change, Draft
 from memoryhub.memory.formats.markers import Metadata
 from memoryhub.memory.models import Trace
-from memoryhub.memory.recall import overlap
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 from memoryhub.store import writes
@@ -44,6 +44,7 @@ class Fate(StrEnum):
     SAVED = "saved"
     KNOWN = "known"
     PROPOSED = "proposed"
+    REJECTED = "rejected"
 
 
 @dataclass(frozen=True)
@@ -93,31 +94,46 @@ def new_draft(workspace: Workspace, title: str, body: str, metadata: Metadata) -
 
 
 def offer(workspace: Workspace, settings: MemorySettings, offers: Sequence[Offer], receipt: str = "") -> list[Fate]:
-    """Add what is new. What resembles an entry but differs goes to the review inbox; what is known is dropped."""
+    """Add what is new. What contradicts or resembles an entry goes to the review inbox; what is known is dropped."""
     folder, now, fates = Folder(workspace), timezone.now(), []
     with held(folder.path(MEMORY)) as file:
         text, archived = file.text, [record.entry for record in cold.parse(folder.read(COLD).text)]
         before = entries.parse(text)
         for new in offers:
             title, body = new.draft.title, new.draft.body
-            if any(overlap.says(entry, title, body) for entry in (*entries.parse(text).entries, *archived)):
+            if any(_settles(entry, new) for entry in (*entries.parse(text).entries, *archived)):
                 fates.append(Fate.KNOWN)
                 continue
-            likeness = overlap.closest(title, body, before.current, settings.dup_threshold)
-            likeness = likeness or overlap.closest(title, body, (*before.entries, *archived), settings.dup_threshold)
+            likeness = (
+                resemblance.contradicted(body, before.current)
+                or resemblance.closest(title, body, before.current, settings.dup_threshold)
+                or resemblance.contradicted(body, (entry for entry in archived if entry.is_current))
+                or resemblance.closest(title, body, (*before.entries, *archived), settings.dup_threshold)
+                or resemblance.repeated(title, body, before.entries)
+            )
             about = {"day": settings.day_of(now), "title": title, "text": body, "proposed": likeness is not None}
             traces = (
                 Trace(workspace=workspace, session=s, kind=Trace.Kind.ENTRY, **about) for s in new.sessions or [""]
             )
             writes.record(folder.key(file.path), traces)
             if likeness:
-                proposals.propose_entry(workspace, new, likeness, correctable=likeness.entry in before.current)
+                waits = proposals.propose_entry(workspace, new, likeness, correctable=likeness.entry in before.current)
+                fates.append(Fate.PROPOSED if waits else Fate.REJECTED)
             else:
                 text = lifecycle.add(text, new.draft, "Learned from a conversation", now).text
-            fates.append(Fate.PROPOSED if likeness else Fate.SAVED)
+                fates.append(Fate.SAVED)
         if text != file.text:
             folder.add(file, entries.append(text, receipt + "\n") if receipt else text)
     return fates
+
+
+def _settles(entry: Entry, new: Offer) -> bool:
+    """A withdrawn fact can come back, but not from a log that is no newer than its withdrawal."""
+    if not entry.is_current:
+        withdrawn = entry.marker.events[-1].at[:10] if entry.marker and entry.marker.events else ""
+        if not new.made_by or str(new.draft.metadata.day) > withdrawn:
+            return False
+    return resemblance.says(entry, new.draft.title, new.draft.body)
 
 
 def pin(workspace: Workspace, day: date, text: str, session: str = "") -> Fate:

@@ -15,12 +15,12 @@ from memoryhub.errors import Conflict, Invalid, Refusal
 from memoryhub.files import storage
 from memoryhub.files.storage import Snapshot
 from memoryhub.journal.models import Turn
+from memoryhub.memory.entries.resemblance import Likeness, is_start_of, says
 from memoryhub.memory.folder import MEMORY, PLACE, Folder, held
 from memoryhub.memory.formats import entries, lifecycle
 from memoryhub.memory.formats.entries import Entry, fingerprint
 from memoryhub.memory.formats.lifecycle import Draft
 from memoryhub.memory.pipelines import condensing
-from memoryhub.memory.recall.overlap import Likeness
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of, phrase
 from memoryhub.review import decisions
@@ -43,9 +43,16 @@ class Offer:
     made_by: str = ""
 
 
-def propose_entry(workspace: Workspace, new: Offer, likeness: Likeness, *, correctable: bool) -> None:
-    """A correction of the entry that `new` resembles or, where that cannot be corrected, an entry beside it."""
+def propose_entry(workspace: Workspace, new: Offer, likeness: Likeness, *, correctable: bool) -> bool:
+    """A correction of the entry that `new` resembles or, where that cannot be corrected, an entry beside it.
+
+    Returns whether it now waits, which it does not if the same change to the same text was rejected.
+    """
     old, redact = likeness.entry, redactor_for(workspace)
+    earlier = Proposal.objects.filter(workspace=workspace, plugin=MemorySettings.name, data__text=fingerprint(old.text))
+    for twin in earlier.exclude(state=State.APPROVED).exclude(action=Action.COMPACT):
+        if any(says(alone, new.draft.title, new.draft.body) for alone in entries.parse(twin.data["alone"]).entries):
+            return twin.state == State.PENDING
     corrected = _corrected(old, new.draft, likeness) if correctable and old.heading_line is not None else None
     draft = corrected or new.draft
     proposal = Proposal(
@@ -69,11 +76,10 @@ def propose_entry(workspace: Workspace, new: Offer, likeness: Likeness, *, corre
         proposal.warnings = [phrase("It resembles “%(title)s”, which stays as it is.", title=redact(old.title))]
     else:
         proposal.warnings = [phrase("It resembles “%(title)s”, which was withdrawn.", title=redact(old.title))]
-    said = proposal.content.partition("## ")[2]  # without its date
-    if not Proposal.objects.filter(workspace=workspace, plugin=proposal.plugin, content__endswith=said).exists():
-        with transaction.atomic():
-            proposal.save()
-            proposal.turns.set(new.turns)
+    with transaction.atomic():
+        proposal.save()
+        proposal.turns.set(new.turns)
+    return True
 
 
 def propose_compaction(workspace: Workspace, file: Snapshot, result: condensing.Condensed, made_by: str) -> Proposal:
@@ -154,10 +160,12 @@ def _corrected(old: Entry, new: Draft, likeness: Likeness) -> Draft | None:
         return None
     bullet = _BULLET.match(old.body, start)
     fact = new.body
+    labelled = fact if is_start_of(fact, new.title) else f"**{new.title}**: {fact}"
+    title = new.title if start == 0 and is_start_of(old.body, old.title) else old.title  # or it would keep the old fact
     if bullet:
-        fact = bullet[0] + textwrap.indent(f"**{new.title}**: {new.body}", " " * len(bullet[0])).lstrip()
+        fact = bullet[0] + textwrap.indent(labelled, " " * len(bullet[0])).lstrip()
     try:
-        return lifecycle.draft(old.title, old.body[:start] + fact + old.body[end:], old.metadata)
+        return lifecycle.draft(title, old.body[:start] + fact + old.body[end:], old.metadata)
     except Refusal:
         return None
 

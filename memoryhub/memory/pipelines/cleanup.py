@@ -7,12 +7,11 @@ from django.utils import timezone
 
 from memoryhub.errors import Conflict
 from memoryhub.files import storage
-from memoryhub.memory.entries import documents
+from memoryhub.memory.entries import documents, resemblance
 from memoryhub.memory.folder import ARCHIVE, MEMORY, Folder, change_file, epoch_ms, held, with_line
 from memoryhub.memory.formats.entries import Entry, fingerprint
 from memoryhub.memory.formats.markers import find_date, size
 from memoryhub.memory.pipelines import activity
-from memoryhub.memory.recall import overlap
 from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
@@ -55,7 +54,7 @@ def plan(workspace: Workspace, settings: MemorySettings) -> Plan:
         doomed=[file.base_name for at, file in documents.trashed(folder) if at.timestamp() * 1000 < oldest_trash],
         size=chars,
         over=chars > settings.memory_char_threshold,
-        duplicates=overlap.similar_pairs(current, settings.dup_threshold),
+        duplicates=resemblance.similar_pairs(current, settings.dup_threshold),
         expired=expired(current, reader.today),
     )
 

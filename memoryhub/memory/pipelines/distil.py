@@ -17,10 +17,10 @@ from memoryhub.memory.formats.lifecycle import Draft
 from memoryhub.memory.models import Trace
 from memoryhub.memory.pipelines import activity, asking, cursors, instructions, replies
 from memoryhub.memory.pipelines.chunks import Chunk
-from memoryhub.memory.recall.overlap import overlap
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of, phrase
 from memoryhub.text.cleaning import one_line
+from memoryhub.text.likeness import overlap
 from memoryhub.workspaces.models import Workspace
 
 _TITLES = 80
@@ -43,7 +43,9 @@ def distil(workspace: Workspace, settings: MemorySettings, day: date, chunk: Chu
     message = phrase(
         "Log of %(day)s: %(saved)s added, %(proposed)s sent for review, %(known)s known already.",
         day=day,
-        **{fate.value: fates[fate] for fate in Fate},
+        saved=fates[Fate.SAVED],
+        proposed=fates[Fate.PROPOSED],
+        known=fates[Fate.KNOWN] + fates[Fate.REJECTED],
     )
     activity.note(workspace, activity.Stage.DISTIL, message)
     return fates

@@ -12,10 +12,10 @@ from memoryhub.config import store
 from memoryhub.errors import Refusal
 from memoryhub.journal.events import Kind
 from memoryhub.journal.models import Event
+from memoryhub.memory.entries.resemblance import CrossLayerWarning, across_layers
 from memoryhub.memory.models import Receipt
 from memoryhub.memory.recall import reports
 from memoryhub.memory.recall.assembly import assemble
-from memoryhub.memory.recall.overlap import CrossLayerWarning, across_layers
 from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import freeze, phrase

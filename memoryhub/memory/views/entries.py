@@ -67,6 +67,7 @@ def add(request: HttpRequest, workspace: Workspace) -> HttpResponse:
     messages = {
         Fate.SAVED: _("Saved."),
         Fate.KNOWN: _("An entry says this already, so nothing was added."),
+        Fate.REJECTED: _("This change was rejected before, so nothing was added. Correct the entry itself instead."),
         Fate.PROPOSED: _("It resembles an entry, so it waits in the inbox as a correction."),
     }
     return done(request, address("files", workspace), messages[fate])

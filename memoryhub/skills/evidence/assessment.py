@@ -17,7 +17,7 @@ from django.db.models import QuerySet
 from memoryhub.journal.models import Turn
 from memoryhub.phrases import phrase
 from memoryhub.review.models import Action, Proposal, State
-from memoryhub.skills.bodies import is_near_copy, missing_from, same_rule
+from memoryhub.skills.bodies import is_near_copy, missing_from
 from memoryhub.skills.document import Document
 from memoryhub.skills.evidence.commands import Status, Words, commands_in, matches, steps, unmarked_commands
 from memoryhub.skills.evidence.journal import check_command, exchanges_of
@@ -26,6 +26,7 @@ from memoryhub.skills.library.shelves import Scope, Shelf, gather, shelf_of
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.statements import statements
 from memoryhub.text.cleaning import one_line
+from memoryhub.text.likeness import same
 from memoryhub.workspaces.models import Workspace
 
 CHECKED_COMMANDS = 100
@@ -161,7 +162,7 @@ def _rejected(proposal: Proposal) -> Iterator[str]:
     rules = rules_of(proposal)
     for other in proposals_in(proposal.workspace, State.REJECTED).exclude(pk=proposal.pk):
         refused = rules_of(other)
-        repeats = any(same_rule(rule, old) for rule in rules for old in refused)
+        repeats = any(same(rule, old) for rule in rules for old in refused)
         if repeats or (proposal.made_by and is_near_copy("\n".join(rules), "\n".join(refused))):
             reason = one_line(other.reason, 200) or "—"
             yield phrase(

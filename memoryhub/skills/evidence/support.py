@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from memoryhub.skills.bodies import content_terms, could_state, same_rule, words_of
 from memoryhub.skills.evidence.commands import commands_in
-from memoryhub.skills.rules.finder import find_rules
+from memoryhub.skills.rules.finder import RULE_CHARS, find_rules
 from memoryhub.skills.transcript import Exchange
+from memoryhub.text.likeness import content_terms, same
 from memoryhub.text.sentences import split_sentences
 
 _ENOUGH = 0.5  # the share of a rule's terms that a turn must hold
@@ -39,28 +39,22 @@ class AnalysedTurn:
 
     @cached_property
     def sentences(self) -> list[str]:
-        return [*find_rules(self.user), *split_sentences(self.user)[:50]]
+        return [*find_rules(self.user), *(s for s in split_sentences(self.user)[:50] if len(s) <= RULE_CHARS)]
 
     @cached_property
-    def words(self) -> frozenset[str]:
-        return frozenset().union(*map(words_of, self.sentences))
-
-    @cached_property
-    def user_terms(self) -> set[str]:
+    def user_terms(self) -> frozenset[str]:
         return content_terms(self.user)
 
     @cached_property
-    def spoken_terms(self) -> set[str]:
+    def spoken_terms(self) -> frozenset[str]:
         return content_terms(self.spoken)
 
     @cached_property
-    def output_terms(self) -> set[str]:
+    def output_terms(self) -> frozenset[str]:
         return content_terms(self.output)
 
     def said(self, rule: str) -> bool:
-        if rule in self.user:
-            return True
-        return could_state(self.words, rule) and any(same_rule(rule, sentence) for sentence in self.sentences)
+        return rule in self.user or any(same(rule, sentence) for sentence in self.sentences)
 
 
 def support_for(rule: str, analysed: list[AnalysedTurn], *, quotes_only: bool = False) -> Support:
@@ -78,7 +72,7 @@ def support_for(rule: str, analysed: list[AnalysedTurn], *, quotes_only: bool = 
     return Support(Origin.NONE, [])
 
 
-def _only_in_output(rule: str, wanted: set[str], analysed: list[AnalysedTurn]) -> list[int]:
+def _only_in_output(rule: str, wanted: frozenset[str], analysed: list[AnalysedTurn]) -> list[int]:
     """Turns whose tool output holds an address, a command or most of the wording that nobody spoke."""
     literals = [*_ADDRESS.findall(rule), *commands_in(rule)]
     literals = [text for text in literals if not any(text in each.spoken for each in analysed)]
@@ -91,5 +85,5 @@ def _only_in_output(rule: str, wanted: set[str], analysed: list[AnalysedTurn]) -
     ]
 
 
-def _share(wanted: set[str], present: set[str]) -> float:
+def _share(wanted: frozenset[str], present: frozenset[str]) -> float:
     return len(wanted & present) / len(wanted) if wanted else 0.0

@@ -1,33 +1,30 @@
-"""Texts that say the same, or nearly: for distillation, cleanup and the warnings across layers."""
+"""Entries that say the same as a text, or nearly, or go against it: for saving, cleanup and warnings."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from memoryhub.memory.formats import passages
 from memoryhub.memory.formats.entries import Entry, title_key
 from memoryhub.memory.formats.passages import Passage
-from memoryhub.text.analysis import fold, is_character, terms
 from memoryhub.text.cleaning import one_line
+from memoryhub.text.likeness import compare, content_terms, covers, denies, overlap, values_in
+from memoryhub.text.sentences import split_sentences
 
 MAX_PAIRS = 100
-_LEAST_TERMS = 6  # a text with fewer is inside too many others
 _SAME_SUBJECT = 0.7
 _PAIRED_TERM_ENTRIES = 50  # a term that more entries have is no reason to compare them
-# Numbers, words, and the signs that change what they say: < 5, -1, --force, C++.
-_WORDS = re.compile(r"\d+(?:[.:]\d+)*|[^\W\d]+|[<>≤≥!]=|[<>≤≥]|(?<![\w-])-+(?=\w)|(?<=\w)[+#]+")
-_DENIAL = re.compile(r"\b(?:no|not|never|avoid)\b|n't|不|别|禁止")
-_CLAIM = re.compile(rf"\d+(?:[.:]\d+)*|{_DENIAL.pattern}")
+_COMPARED_SENTENCES = 20  # of a new entry
+_BREAK = re.compile(r"^ *(?:[-*+•]|\d+[.)]) +|\n\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Likeness:
     entry: Entry
     overlap: float
-    passage: Passage | None  # set where the entry is a list of facts, and one of them is what resembles
+    passage: Passage | None  # set where the entry holds several facts, and one of them is what resembles
 
 
 @dataclass(frozen=True)
@@ -38,24 +35,47 @@ class CrossLayerWarning:
     title: str
 
 
-def overlap(a: str, b: str) -> float:
-    """The share of the shorter text's terms that the other has too."""
-    first, second = _terms(a), _terms(b)
-    return len(first & second) / max(min(len(first), len(second)), _LEAST_TERMS)
-
-
 def says(entry: Entry, title: str, text: str) -> bool:
-    """Whether the entry has `text` word for word, but for case, spacing and punctuation, and does not deny it.
+    """Whether the entry has each sentence of `text` as a whole one: part of a sentence may be what the rest denies.
 
     The same words under a title that names another subject, such as staging for production, are another fact.
     """
-    said = _spelled(text)
-    if said not in _spelled(entry.body):
+    if not is_start_of(text, title) and not content_terms(title) <= content_terms(entry.text):
         return False
-    if not text.startswith(title.removesuffix("…")) and not _terms(title) <= _terms(entry.text):
+    if denies(entry.title) and not denies(f"{title}\n{text}") and not is_start_of(entry.body, entry.title):
         return False
-    pieces = (entry.body, *(entry.body[slice(*passage.span)] for passage in passages.split(entry.body)))
-    return any(said in _spelled(p) and _DENIAL.findall(fold(p)) == _DENIAL.findall(fold(text)) for p in pieces)
+    if text.split() == entry.body.split():
+        return True
+    known = set(_sentences(entry.body))
+    for passage in passages.split(entry.body):
+        said = entry.body[slice(*passage.span)]
+        if any(denies(entry.body[slice(*span)]) for span in passage.context):  # as under "Never do this:"
+            known -= set(_sentences(said))
+        elif (label := passages.label_of(said)) and not denies(label):
+            known.update(_sentences(said.partition(label)[2].lstrip("*:： ")))
+    return all(new in known or any(covers(old, new) for old in known) for new in _sentences(text) or [text])
+
+
+def repeated(title: str, text: str, among: Iterable[Entry]) -> Likeness | None:
+    return next((Likeness(entry, 1, None) for entry in among if says(entry, title, text)), None)
+
+
+def is_start_of(body: str, title: str) -> bool:
+    """As it is for an entry that was given no title."""
+    return one_line(body).startswith(title.removesuffix("…"))
+
+
+def contradicted(body: str, among: Iterable[Entry]) -> Likeness | None:
+    """The entry, or the fact within one, that `body` denies or gives another value."""
+    found, sentences = [], _sentences(body)[:_COMPARED_SENTENCES]
+    for entry in among:
+        others = [old for old in _sentences(entry.body) if not any(covers(new, old) for new in sentences)]
+        clashing = [old for old in others if any(compare(old, new).conflicts for new in sentences)]
+        for old in clashing:
+            start = entry.body.index(old)
+            fact = None if clashing == others else Passage((start, start + len(old)), ())
+            found.append(Likeness(entry, overlap(body, old), fact))
+    return max(found, key=lambda likeness: likeness.overlap, default=None)
 
 
 def closest(title: str, body: str, among: Iterable[Entry], threshold: float) -> Likeness | None:
@@ -68,11 +88,11 @@ def closest(title: str, body: str, among: Iterable[Entry], threshold: float) -> 
 def similar_pairs(entries: Sequence[Entry], threshold: float) -> list[tuple[Entry, Entry, float]]:
     holders = defaultdict(list)
     for number, entry in enumerate(entries):
-        for term in _terms(entry.text):
+        for term in content_terms(entry.text):
             holders[term].append(number)
     pairs = []
     for number, entry in enumerate(entries):
-        lists = (holders[term] for term in _terms(entry.text) if len(holders[term]) <= _PAIRED_TERM_ENTRIES)
+        lists = (holders[term] for term in content_terms(entry.text) if len(holders[term]) <= _PAIRED_TERM_ENTRIES)
         for other, _ in Counter(other for held in lists for other in held if other > number).most_common(5):
             if (share := overlap(entry.text, entries[other].text)) >= threshold:
                 pairs.append((entry, entries[other], share))
@@ -98,7 +118,8 @@ def _kind(line: str, likeness: Likeness) -> Literal["duplicate", "possible-confl
         return "inactive-reference"
     said = entry.body[slice(*likeness.passage.span)] if likeness.passage else entry.body
     undated = re.sub(r"\[\d{4}-\d\d-\d\d]", "", line)
-    return "duplicate" if set(_CLAIM.findall(fold(undated))) == set(_CLAIM.findall(fold(said))) else "possible-conflict"
+    agrees = (values_in(undated), denies(undated)) == (values_in(said), denies(said))
+    return "duplicate" if agrees and not contradicted(undated, [entry]) else "possible-conflict"
 
 
 def _likenesses(title: str, body: str, entry: Entry) -> Iterator[Likeness]:
@@ -110,11 +131,6 @@ def _likenesses(title: str, body: str, entry: Entry) -> Iterator[Likeness]:
         yield Likeness(entry, max(overlap(text, entry.text), _SAME_SUBJECT * same_title), None)
 
 
-@lru_cache(maxsize=8192)
-def _terms(text: str) -> frozenset[str]:
-    return frozenset(term for term in terms(text) if not is_character(term))
-
-
-def _spelled(text: str) -> str:
-    words = _WORDS.findall(fold(text))
-    return "".join(f" {word} " if word.isascii() else word for word in words)
+def _sentences(text: str) -> list[str]:
+    """Each is a part of `text`, letter for letter."""
+    return [sentence for item in _BREAK.split(text) for sentence in split_sentences(item)]
