@@ -145,6 +145,7 @@ def test_it_warns_of_lines_that_clash_with_an_entry():
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_the_budget_holds_for_any_files_and_settings(seed):
     chance = random.Random(seed)
     pieces = [
