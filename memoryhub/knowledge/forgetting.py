@@ -1,5 +1,6 @@
 """What is particular to knowledge in forgetting: its format, whose a document is, and the index."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ from memoryhub.workspaces.models import Workspace
 
 _HEADINGS = re.compile(r"^(## (?:Question|Answer|Tools|Finding|Evidence|Scope|Summary))$", re.MULTILINE)
 _LABEL_NAMES = re.compile(r"^(kind:.*|tag:|tool:)", re.MULTILINE)
+_TAGS = re.compile(r"^tags[:：].*(?:\n(?:[ \t]|- ).*)*", re.MULTILINE | re.IGNORECASE)
 _OUR_KEYS = dict.fromkeys(("session", "turn", "created", "outcome", "kind", "workspace"), ours)
 
 # They mirror the files, so they are not counted. Those of files that we may not change are masked here all the same.
@@ -62,6 +64,9 @@ def in_file(file: File, scrub: Scrub) -> File:
     keys["cwd"] = lambda value, scrub: "" if scrub.finds(value) else value
     text = file.text.replace(f"# {page.title}\n", f"# {title}\n", 1)
     text = in_markdown(text, scrub, keys, lambda *given: around(_HEADINGS, *given))
+    if gone and gone.intersection(documents.parse(text).tags):  # YAML could not read them, but search does
+        kept = json.dumps([scrub(tag) for tag in page.tags if tag not in gone], ensure_ascii=False)
+        text = _TAGS.sub(lambda _: f"tags: {kept}", text, count=1)
     if title == page.title and not scrub.finds(file.name):
         return File(file.name, text)
     return File(path_for(page.session, in_id(page.id, scrub), title), text)

@@ -69,3 +69,11 @@ def test_our_own_words_are_not_touched(base, run, word):
     before = [file.read_bytes() for file in base.files()], list(Document.objects.values("labels", "kind"))
     run(text=word)
     assert ([file.read_bytes() for file in base.files()], list(Document.objects.values("labels", "kind"))) == before
+
+
+@pytest.mark.parametrize("tags", ["#jane #roe #ci", "[[jane]], [[roe]], [[ci]]", "\n- jane\n- ci\n- roe"])
+def test_tags_go_also_from_front_matter_that_is_not_yaml(base, tags):
+    base.add("Why is it red?")
+    (base.root / "s1/n.md").write_text(f"---\nid: n1\ntitle: Heron: a study\ntags: {tags}\n---\nAsk Jane Roe.\n")
+    base.api.post("forget", {"text": "Jane Roe"})
+    assert (base.root / "s1/n.md").read_text().endswith('a study\ntags: ["ci"]\n---\nAsk [REDACTED].\n')
