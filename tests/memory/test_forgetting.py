@@ -115,3 +115,14 @@ def test_our_own_words_are_not_touched(shop, api, word):
     before = shop.files()
     forget(api, text=word)
     assert shop.files() == before
+
+
+def test_a_link_is_followed_to_markdown_in_the_project_and_to_nothing_else(shop, api):
+    shop.tool("memory_save", kind="pin", text="Be brief")
+    notes, other = shop.workspace.root / "notes.md", shop.workspace.root / "package.json"
+    for target, link in (notes, "MEMORY.md"), (other, "heat.json"):
+        target.write_text(f'"{NAME}"')
+        (shop.folder / link).symlink_to(target)
+    listed = [each["where"] for each in forget(api, text=NAME)["unreachable"]]
+    assert (notes.read_text(), other.read_text()) == ('"[REDACTED]"', f'"{NAME}"')
+    assert (shop.folder / "MEMORY.md").is_symlink() and str(shop.folder / "heat.json") in listed

@@ -73,6 +73,8 @@ def spread(server, model, project, session, subject):
     merged = server.home / "profiles/1/USER-CANDIDATES.log"
     eventually(lambda: merged.exists() and subject in merged.read_text("utf-8"), what="the profile")
     server.context(f"What about {subject}?", project, session=session)
+    heat = log.with_name("heat.json")  # or it could change between a preview and the real run
+    eventually(lambda: heat.exists() and subject in heat.read_text("utf-8"), what="the count of recalls")
     approve_all()
 
 

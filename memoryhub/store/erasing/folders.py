@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from memoryhub.errors import Refusal
 from memoryhub.files import storage
-from memoryhub.files.paths import inside
+from memoryhub.files.paths import markdown_in
 from memoryhub.limits import MEGABYTE
 from memoryhub.phrases import phrase
 from memoryhub.store import copies
@@ -53,8 +53,9 @@ class Folder:
         return self.workspace if self.workspace and self.path.is_relative_to(self.workspace.root) else None
 
     def resolved(self, name: str = "") -> Path:
-        """A link may lead anywhere within the project, and nowhere else."""
-        return self.project.path(self.path, name) if self.project else inside(self.path, name)
+        """Links may lead to Markdown elsewhere in the project, and to nothing else outside the folder."""
+        folder = self.project.path(self.path) if self.project else self.path.resolve()
+        return markdown_in(self.project.root if self.project else folder, folder, name).resolve()
 
     def entries(self) -> Iterator[str]:
         with suppress(OSError):
@@ -82,10 +83,10 @@ def erase(forgetting: Forgetting, folder: Folder, change: Change | None = None) 
 
 def _erase_file(forgetting: Forgetting, folder: Folder, name: str, change: Change) -> dict[Path, Path]:
     """Returns the move of its folder, if one is owed."""
-    path = folder.resolved(name)
-    if path.is_dir():
-        list(path.iterdir())  # so that one that cannot be read is listed
-    if not path.is_file():
+    if (folder.path / name).is_dir():
+        list((folder.path / name).iterdir())  # so that one that cannot be read is listed
+        return {}
+    if not (path := folder.resolved(name)).is_file():
         return {}
     if path.stat().st_size > _SEARCHED_BYTES:
         raise Refusal(phrase("It is too large to search."))
