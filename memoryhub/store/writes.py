@@ -12,7 +12,7 @@ from memoryhub.files import conflicts, storage
 from memoryhub.files.storage import Snapshot
 from memoryhub.phrases import phrase
 from memoryhub.store import versions
-from memoryhub.store.models import Cause, Key, Source, Version
+from memoryhub.store.models import Cause, Key, Source
 
 
 def write(key: Key, file: Snapshot, text: str, cause: Cause, sources: Iterable[Source] = (), **details: Any) -> str:
@@ -41,10 +41,6 @@ def generate(path: Path, text: str) -> str:
     """
     storage.replace(path, data := text.encode())
     return storage.revision_of(data)
-
-
-def restore(key: Key, file: Snapshot, version: Version, cause: Cause = Cause.RESTORED, **details: Any) -> str:
-    return write(key, file, versions.unmasked(version, file.text), cause, **details)
 
 
 def record(key: Key, sources: Iterable[Source]) -> None:

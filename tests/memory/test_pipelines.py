@@ -485,12 +485,13 @@ def test_cleanup_previews_then_archives_and_trashes(untidy):
     assert untidy.files() == before
     assert preview["memCheck"]["expired"] == ["运费模板缓存"]
     done = ok(untidy.post("gc"))
-    assert (done["logGc"]["moved"], done["trashGc"]["cleaned"], done["archiveGc"]["cleaned"]) == (1, 1, 1)
+    assert (done["logGc"]["moved"], done["trashGc"]["cleaned"], done["archiveGc"]["cleaned"]) == (1, 1, 2)
     after = untidy.files()
-    assert len(set(before) - set(after)) == 3
+    assert len(set(before) - set(after)) == 4
     assert after["archive/2026-01-05.md"] == b"2026-01-05.md"
     assert after["PINNED.md"] == before["PINNED.md"]
-    assert [data for name, data in after.items() if name.startswith(".trash")] == [b"archive/2024-01-01.md"]
+    trashed = sorted(data for name, data in after.items() if name.startswith(".trash"))
+    assert trashed == [b"archive/2024-01-01.md", b"archive/MEMORY.lifecycle-1000000000000-0123456789ab.md"]
 
 
 def test_cleanup_obeys_its_switch_and_zero_keeps_for_ever(untidy):

@@ -41,8 +41,9 @@ def test_a_write_keeps_what_it_replaced_without_secrets_and_can_restore_it(works
     assert (edited.cause, found.cause) == ("edited", "found") and secret not in edited.text + found.text
 
     with pytest.raises(Conflict):
-        writes.restore(key, file, found)
-    writes.restore(key, storage.read(path), found)
+        writes.write(key, file, file.text, Cause.RESTORED)
+    file = storage.read(path)
+    writes.write(key, file, versions.unmasked(found, file.text), Cause.RESTORED)
     assert path.read_bytes() == original
 
 

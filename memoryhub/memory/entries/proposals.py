@@ -25,6 +25,8 @@ from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of, phrase
 from memoryhub.review import decisions
 from memoryhub.review.models import Action, Proposal, State
+from memoryhub.store import versions
+from memoryhub.store.models import Cause
 from memoryhub.text.cleaning import one_line
 from memoryhub.workspaces.models import Workspace
 
@@ -130,25 +132,32 @@ def apply(proposal: Proposal, user: User | None) -> None:
             return
         compacts = proposal.action == Action.COMPACT
         text = _compacted(proposal, file.text) if compacts else _with_entry(proposal, file.text)
-        folder.create()
-        today = store.load(MemorySettings, proposal.workspace).day_of(timezone.now())
-        backup = folder.back_up(file, today if compacts else None)
+        if compacts:
+            today = store.load(MemorySettings, proposal.workspace).day_of(timezone.now())
+            proposal.data["backup"] = folder.back_up(file, today)
         # Saved first, so that after a crash the next try knows its own work.
-        proposal.data |= {"backup": backup, "after": storage.revision_of(file.encode(text))}
+        before = versions.keep(folder.key(file.path), file.text, Cause.FOUND)
+        proposal.data |= {"before": before.pk, "after": storage.revision_of(file.encode(text))}
         proposal.save(update_fields=["data"])
-        storage.write(file.path, text, expected=file.revision)
+        folder.write(file, text, Cause.APPROVED if user else Cause.AUTOMATIC, user=user, proposal=proposal.pk)
 
 
 def undo(proposal: Proposal, user: User) -> None:
     folder = Folder(proposal.workspace)
-    backup = storage.read(folder.path(*proposal.data["backup"].split("/")))
-    if not backup.exists:
-        raise Conflict(phrase("The backup %(name)s has gone, so this cannot be undone.", name=proposal.data["backup"]))
     with held(folder.path(MEMORY)) as file:
-        if file.revision not in (proposal.data["after"], backup.revision):
+        text = _text_before(proposal, folder, file)
+        if text is None or (file.revision != proposal.data["after"] and file.text != text):
             raise Conflict(phrase("MEMORY.md has changed since. Retract or restore the entry on its own page."))
-        storage.replace(file.path, backup.data)
+        folder.write(file, text, Cause.UNDONE, user=user, proposal=proposal.pk)
     del proposal.data["after"]
+
+
+def _text_before(proposal: Proposal, folder: Folder, file: Snapshot) -> str | None:
+    """A backup comes first: it has the secrets that a compaction masked, and approvals by 0.1.0 have nothing else."""
+    if (name := proposal.data.get("backup")) and (backup := storage.read(folder.path(*name.split("/")))).exists:
+        return backup.text
+    version = versions.of(folder.key(file.path)).filter(pk=proposal.data.get("before", 0)).first()
+    return versions.unmasked(version, file.text) if version else None
 
 
 def _corrected(old: Entry, new: Draft, likeness: Likeness) -> Draft | None:

@@ -1,14 +1,14 @@
 """Retention. It runs only when asked, after a preview, and never touches pins or entries."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 
 from django.utils import timezone
 
 from memoryhub.errors import Conflict
 from memoryhub.files import storage
 from memoryhub.memory.entries import documents, resemblance
-from memoryhub.memory.folder import ARCHIVE, MEMORY, Folder, change_file, epoch_ms, held, with_line
+from memoryhub.memory.folder import ACTION_BACKUP, ARCHIVE, MEMORY, Folder, change_file, epoch_ms, held, with_line
 from memoryhub.memory.formats.entries import Entry, fingerprint
 from memoryhub.memory.formats.markers import find_date, size
 from memoryhub.memory.pipelines import activity
@@ -49,7 +49,7 @@ def plan(workspace: Workspace, settings: MemorySettings) -> Plan:
     oldest_trash = epoch_ms() - settings.trash_retention_days * _DAY_MS if settings.trash_retention_days else 0
     return Plan(
         logs=[name for day, (name,) in reversed(folder.logs().items()) if outlived(day, settings.log_retention_days)],
-        archives=[name for name in archived if outlived(find_date(name), settings.archive_retention_days)],
+        archives=[name for name in archived if outlived(_day_of(name), settings.archive_retention_days)],
         trash=[stamp for stamp in documents.stamps(folder) if stamp < oldest_trash],
         doomed=[file.base_name for at, file in documents.trashed(folder) if at.timestamp() * 1000 < oldest_trash],
         size=chars,
@@ -57,6 +57,11 @@ def plan(workspace: Workspace, settings: MemorySettings) -> Plan:
         duplicates=resemblance.similar_pairs(current, settings.dup_threshold),
         expired=expired(current, reader.today),
     )
+
+
+def _day_of(name: str) -> date | None:
+    backup = ACTION_BACKUP.match(name)
+    return datetime.fromtimestamp(int(backup[1]) / 1000, UTC).date() if backup else find_date(name)
 
 
 def expired(entries: list[Entry], today: date) -> list[Entry]:
