@@ -46,7 +46,7 @@ def test_each_tab_asks_for_a_workspace_or_shows_the_only_one(site, api, tab):
 
 def test_the_overview_reports_what_needs_attention(shop, site):
     shop.copy("memory-wb")
-    shop.write("MEMORY.md", shop.read() + "## Broken\n<!-- wb-memory:x -->\ntext\n")
+    shop.write("MEMORY.md", shop.read() + "## Broken\n<!-- wb-memory:x -->\n" + "text " * 200)
     shop.set(memoryCharThreshold=1000)
     page = text(site.get("/memory/"))
     for sign in ("tile bad", "line 24 is damaged", "Past their expiry date", "none is chosen"):

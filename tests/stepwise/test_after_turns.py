@@ -1,11 +1,10 @@
 import pytest
 
-from memoryhub.journal.forgetting import Forgetting
-from memoryhub.journal.models import Lesson, Session, Turn
+from memoryhub.journal.models import Lesson, Turn
 from memoryhub.stepwise.models import StepRecord
 from memoryhub.stepwise.plugin import plugin
 from memoryhub.stepwise.prompts import STEP_SYSTEM, TURN_SYSTEM
-from tests.support.api import turn
+from tests.support.api import ok, turn
 
 TOOLS = [
     {"name": "bash", "arguments": {"command": "make check"}, "result": "12 passed"},
@@ -64,12 +63,8 @@ def test_forgetting_reaches_both_kinds_of_record(api, ours, run_jobs, workspace)
     def stored():
         return sorted(text for rows in (StepRecord, Lesson) for text in rows.objects.values_list("text", flat=True))
 
-    def scrub(text):
-        return text.replace("Zorblat", "X")
-
-    before, preview = stored(), Forgetting([workspace], False, True, scrub)
-    plugin.forget(preview)
-    assert (preview.changed, stored()) == ({"step records": 2, "turn records": 2}, before)
-    plugin.forget(Forgetting([workspace], False, False, sessions=[Session.objects.get(key="s1")]))
-    plugin.forget(Forgetting([workspace], False, False, scrub))
-    assert stored() == ["Ran X.", "Taught: ask X first."]
+    before, preview = stored(), ok(api.post("forget", {"text": "Zorblat", "dry_run": True}))
+    assert (preview["changed"]["step records"], preview["changed"]["turn records"], stored()) == (2, 2, before)
+    ok(api.post("forget", {"session": "s1"}))
+    ok(api.post("forget", {"text": "Zorblat"}))
+    assert stored() == ["Ran [REDACTED].", "Taught: ask [REDACTED] first."]
