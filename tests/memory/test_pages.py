@@ -191,7 +191,7 @@ def test_in_a_browser_a_prompt_is_previewed_explained_and_saved_as_a_case(server
     assert serious_findings(page) == []
 
     page.get_by_role("button", name="Must recall").first.click()
-    expect(page.locator("#cases")).to_contain_text(re.compile(r"Passes.*Must recall 2\. Lessons", re.DOTALL))
+    expect(page.locator("#cases")).to_contain_text(re.compile(r"Passes.*Must recall\s+2\. Lessons", re.DOTALL))
 
 
 def test_the_text_above_the_first_heading_has_a_title_that_english_readers_know(shop, site):
