@@ -18,7 +18,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from memoryhub.hosts.setup.host import HOOK_CODE, PACKAGE_PARENT
+from memoryhub.hosts.record import HOOK_CODE, PACKAGE_PARENT
 from tests.support.server import Server
 
 ROUNDS = 60

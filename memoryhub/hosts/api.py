@@ -1,9 +1,10 @@
-from typing import Any, Literal
+from typing import Any
 
 from django.db.models import Max
 from django.http import HttpRequest
 from ninja import Router, Schema, Status
 
+from memoryhub.errors import Invalid
 from memoryhub.hosts import formats, hook_uploads
 from memoryhub.hosts.status import server_findings
 from memoryhub.hosts.transcript import Position
@@ -11,6 +12,7 @@ from memoryhub.ingest import intake
 from memoryhub.ingest.schemas import SessionIn
 from memoryhub.journal.events import Conversation
 from memoryhub.journal.models import Turn
+from memoryhub.phrases import phrase
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 
@@ -29,8 +31,10 @@ class PieceRead(Schema):
 
 
 @router.post("/hosts/{host}/transcript", response={202: PieceRead})
-def take_transcript(request: HttpRequest, host: Literal["claude-code", "codex"], body: PieceIn) -> Status[Any]:
+def take_transcript(request: HttpRequest, host: str, body: PieceIn) -> Status[Any]:
     """For the hook client: the next lines of a transcript, with the `position` from the last answer."""
+    if host not in formats.TRANSCRIPT_READERS:
+        raise Invalid(phrase("Give one of %(choices)s.", choices=", ".join(formats.TRANSCRIPT_READERS)))
     caller, given = caller_of(request), body.session
     session = Conversation(given.id, given.cwd, git_root=given.git_root or "", git_remote=given.git_remote or "")
     session.workspace = given.workspace or ""

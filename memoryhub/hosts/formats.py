@@ -4,44 +4,39 @@ from collections.abc import Iterable
 from typing import Any
 
 from memoryhub.errors import Invalid
-from memoryhub.hosts.claude_code.reader import ClaudeCodeReader
-from memoryhub.hosts.codex.reader import CodexReader
-from memoryhub.hosts.dsh import reader as dsh
+from memoryhub.hosts.known import HOSTS
+from memoryhub.hosts.reader import Reader
 from memoryhub.hosts.rows import Row
 from memoryhub.hosts.transcript import TranscriptReader
 from memoryhub.journal.events import Conversation
 from memoryhub.phrases import phrase
 
-TRANSCRIPT_READERS: dict[str, type[TranscriptReader]] = {
-    ClaudeCodeReader.host: ClaudeCodeReader,
-    CodexReader.host: CodexReader,
-}
+READERS = {name: host.reader for name, host in HOSTS.items()}
+TRANSCRIPT_READERS = {name: reader for name, reader in READERS.items() if issubclass(reader, TranscriptReader)}
+TITLES = ", ".join(host.title for host in HOSTS.values())
 
 
 def read_events(session: Conversation, rows: list[dict[str, Any]]) -> Conversation:
     """The `events` of an ingest request. What `session` says wins over a header row."""
+    if not rows:
+        return session
     parsed = [Row(row, f"events[{index}]") for index, row in enumerate(rows)]
-    host = recognise(parsed) or session.host
-    if host in TRANSCRIPT_READERS and not TRANSCRIPT_READERS[host].begins(parsed):
+    reader = recognise(parsed) or READERS.get(session.host)
+    if reader is None:
         raise Invalid(
             phrase(
-                "events: a %(host)s transcript has no numbering of its own, so send it from its first line.", host=host
+                "events: their type and other fields fit no known format (%(hosts)s). Send turns instead.", hosts=TITLES
             )
         )
-    return read_rows(host, session, parsed)
+    if not reader.begins(parsed):
+        raise Invalid(
+            phrase(
+                "events: a %(host)s transcript has no numbering of its own, so send it from its first line.",
+                host=reader.host,
+            )
+        )
+    return reader(session).read(parsed)
 
 
-def recognise(rows: Iterable[Row]) -> str | None:
-    for row in rows:
-        if dsh.recognises(row):
-            return dsh.HOST
-        for host, reader in TRANSCRIPT_READERS.items():
-            if reader.recognises(row):
-                return host
-    return None
-
-
-def read_rows(host: str, session: Conversation, rows: Iterable[Row]) -> Conversation:
-    if host in TRANSCRIPT_READERS:
-        return TRANSCRIPT_READERS[host](session).read(rows)
-    return dsh.read(session, rows)
+def recognise(rows: Iterable[Row]) -> type[Reader] | None:
+    return next((reader for row in rows for reader in READERS.values() if reader.recognises(row)), None)

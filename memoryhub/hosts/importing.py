@@ -8,7 +8,7 @@ from memoryhub.accounts.callers import Caller
 from memoryhub.errors import Refusal
 from memoryhub.hosts import logs
 from memoryhub.hosts.client import checkout
-from memoryhub.hosts.dsh import reader as dsh
+from memoryhub.hosts.formats import READERS
 from memoryhub.ingest import intake
 from memoryhub.journal.events import Conversation, Kind
 from memoryhub.journal.models import Session
@@ -59,13 +59,13 @@ def _read(caller: Caller, file: Path, summary: Summary) -> Conversation:
     place = checkout.describe(conversation.cwd)  # as the hooks do, so that both reach the same workspace
     conversation.git_root = place.get("git_root", "")
     conversation.git_remote = place.get("git_remote") or conversation.git_remote
-    if conversation.host == dsh.HOST:
+    if READERS[conversation.host].is_renumbered:
         _drop_renumbered_turns(caller, conversation)
     return conversation
 
 
 def _drop_renumbered_turns(caller: Caller, new: Conversation) -> None:
-    """dsh renumbers a log's events when it migrates it. The journal keeps its turns, and takes the later ones."""
+    """Of a log whose events have new numbers, the journal keeps its own turns and takes the later ones."""
     workspace = resolve.find(caller, new.cwd, git_root=new.git_root, git_remote=new.git_remote)
     if not (session := Session.objects.filter(workspace=workspace, key=storable(new.id), whole_turns=False).first()):
         return

@@ -15,7 +15,6 @@ import zstandard
 from memoryhub import limits
 from memoryhub.errors import Invalid, Refusal, TooLarge
 from memoryhub.hosts import formats
-from memoryhub.hosts.dsh import reader as dsh
 from memoryhub.hosts.rows import Row
 from memoryhub.journal.events import Conversation
 from memoryhub.phrases import phrase
@@ -37,9 +36,9 @@ class Log:
 
 
 def find_logs(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
-    """The files to read, and the dsh logs whose session is also there in a newer format, with other seqs."""
+    """The files to read, and the logs whose session is also there in a newer format, with other seqs."""
     files = list(dict.fromkeys(file for path in paths for file in _files_in(path)))
-    headers = {file: header for file in files if (header := _dsh_header(file))}
+    headers = {file: header for file in files if (header := _edition(file))}
     newest = dict(sorted(headers.values(), key=lambda header: header[1]))
     older = {file for file, (session, version) in headers.items() if version < newest[session]}
     return [file for file in files if file not in older], sorted(older)
@@ -49,12 +48,13 @@ def read_log(path: Path) -> Log:
     try:
         damage: list[str] = []
         with closing(_rows(path, damage)) as rows:
-            host = formats.recognise(islice(rows, ROWS_TO_RECOGNISE))
-        if host is None and damage:
+            reader = formats.recognise(islice(rows, ROWS_TO_RECOGNISE))
+        if reader is None and damage:
             raise Invalid(phrase("%(cause)s A log has one object on each line.", cause=damage[0]))
-        if host is None:
-            raise NotALog(phrase("It holds no dsh, Claude Code or Codex conversation."))
-        log = _read_dsh(path) if host == dsh.HOST else _read_transcript(path, host)
+        if reader is None:
+            raise NotALog(phrase("It holds no conversation in a known format (%(hosts)s).", hosts=formats.TITLES))
+        skipped: list[str] = []
+        log = Log(reader(Conversation("", "")).read(_rows(path, skipped), skipped), skipped)
     except OSError as error:
         raise Invalid(phrase("Cannot read it: %(cause)s.", cause=error.strerror)) from None
     except zstandard.ZstdError:
@@ -73,28 +73,12 @@ def _files_in(path: Path) -> list[Path]:
     return sorted(file for file in path.rglob("*") if LOG_NAME.fullmatch(file.name) and file.is_file())
 
 
-def _dsh_header(path: Path) -> tuple[tuple[str, str], int] | None:
-    """The session's id and folder, and the log's version. `read_log` reports a file that cannot be read."""
+def _edition(path: Path) -> tuple[tuple[str, str], int] | None:
+    """`read_log` reports a file that cannot be read."""
     with suppress(OSError, zstandard.ZstdError, Refusal), closing(_rows(path, [])) as rows:
-        if (header := next(rows, None)) and header.get("type") == "session":
-            return (header.text("id"), header.text("cwd")), header.number("version")
+        if (header := next(rows, None)) and (reader := formats.recognise([header])):
+            return reader.edition(header)
     return None
-
-
-def _read_dsh(path: Path) -> Log:
-    skipped: list[str] = []
-    return Log(dsh.read(Conversation("", ""), _rows(path, skipped)), skipped)
-
-
-def _read_transcript(path: Path, host: str) -> Log:
-    reader, skipped = formats.TRANSCRIPT_READERS[host](Conversation("", "")), list[str]()
-    for row in _rows(path, skipped):
-        try:
-            reader.read_row(row)
-        except Invalid as refusal:  # as for a hook's piece, or their seqs would differ
-            skipped.append(str(refusal))
-    reader.finish()
-    return Log(reader.session, skipped)
 
 
 def _rows(path: Path, skipped: list[str]) -> Generator[Row, None, None]:

@@ -1,18 +1,19 @@
-"""What the Claude Code and Codex readers share: numbering a transcript that has no numbers of its own.
+"""What most readers share: numbering a transcript that has no numbers of its own.
 
 An event's seq is its turn's number times TURN_SEQS plus its place in the turn. Reading can stop after any row and go
 on later from a `Position`, so a hook that sends pieces and an import of the whole file give the same seqs.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import datetime
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 from zlib import crc32
 
 from pydantic import BaseModel, Field
 
+from memoryhub.errors import Invalid
+from memoryhub.hosts.reader import Reader
 from memoryhub.hosts.rows import Row
 from memoryhub.journal.events import Conversation, Kind, NewEvent, Outcome
 
@@ -41,25 +42,14 @@ class Position(BaseModel):
     is_subagent: bool = False
 
 
-class TranscriptReader(ABC):
-    host: ClassVar[str]
-
+class TranscriptReader(Reader):
     def __init__(self, session: Conversation, position: Position | None = None) -> None:
-        self.session = replace(session, host=self.host, events=[])
+        super().__init__(session)
         self.given_id = session.id
         self.at = position or Position()
         self.at.is_subagent = self.session.is_subagent = self.at.is_subagent or session.is_subagent
         self.time: datetime | None = None
         self.undecided = False  # the last rows mean nothing until more are read
-
-    @staticmethod
-    @abstractmethod
-    def recognises(row: Row) -> bool: ...
-
-    @staticmethod
-    @abstractmethod
-    def begins(rows: list[Row]) -> bool:
-        """Whether these rows are the start of a transcript."""
 
     @staticmethod
     @abstractmethod
@@ -69,9 +59,14 @@ class TranscriptReader(ABC):
     @abstractmethod
     def read_row(self, row: Row) -> None: ...
 
-    def read(self, rows: Iterable[Row]) -> Conversation:
+    def read(self, rows: Iterable[Row], skipped: list[str] | None = None) -> Conversation:
         for row in rows:
-            self.read_row(row)
+            try:
+                self.read_row(row)
+            except Invalid as refusal:
+                if skipped is None:
+                    raise
+                skipped.append(str(refusal))  # as for a hook's piece, or their seqs would differ
         self.finish()
         return self.session
 

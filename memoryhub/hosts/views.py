@@ -9,9 +9,9 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
+from memoryhub.hosts.known import HOSTS
+from memoryhub.hosts.record import PACKAGE_PARENT
 from memoryhub.hosts.setup.connection import is_loopback
-from memoryhub.hosts.setup.host import PACKAGE_PARENT
-from memoryhub.hosts.setup.wiring import HOSTS
 from memoryhub.hosts.status import last_arrivals
 from memoryhub.pages import site_address
 from memoryhub.web.pages import chosen_workspace

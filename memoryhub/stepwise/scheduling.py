@@ -9,6 +9,7 @@ from memoryhub.database import write_transaction
 from memoryhub.errors import Conflict
 from memoryhub.jobs import queue
 from memoryhub.jobs.models import Job
+from memoryhub.journal.abilities import Ability, can
 from memoryhub.journal.models import Session, Turn
 from memoryhub.workspaces.models import Workspace
 
@@ -17,9 +18,6 @@ from .models import StepRecord
 from .recording import no_route
 from .rules.history import Step
 from .schema import StepwiseSettings
-
-# They offer no way to replace a step, so their records would be paid for and never used.
-HOSTS_WITHOUT_REPLACEMENT = ("claude-code", "codex")
 
 
 def after_turns(workspace: Workspace, turns: Sequence[Turn]) -> None:
@@ -86,7 +84,8 @@ def writer_of(session: Session) -> QuerySet[Job]:
 
 
 def _wants_steps(turn: Turn, settings: StepwiseSettings) -> bool:
-    return settings.writes_steps and bool(turn.tools) and turn.session.host not in HOSTS_WITHOUT_REPLACEMENT
+    """Where no step can be replaced, records would be paid for and never used."""
+    return settings.writes_steps and bool(turn.tools) and can(turn.session.host, Ability.REPLACES_STEPS)
 
 
 def _wants_lesson(turn: Turn, settings: StepwiseSettings) -> bool:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from memoryhub.config import store
+from memoryhub.journal.abilities import Ability, can
 from memoryhub.journal.events import Kind
 from memoryhub.journal.models import Event, Lesson, Session, Turn
 from memoryhub.stepwise import scheduling
@@ -59,7 +60,7 @@ def detail(request: HttpRequest, session_id: int) -> HttpResponse:
         "mask_saving": round(100 * report.with_masks.saved / max(report.raw.sent, 1)),
         "route": report.settings.route(),
         "may_order": access.allows(caller, session.workspace, Role.REVIEWER),
-        "cannot_replace": session.host in scheduling.HOSTS_WITHOUT_REPLACEMENT,
+        "cannot_replace": not can(session.host, Ability.REPLACES_STEPS),
         "page": page,
         "rows": [_step_row(number, step, report) for number, step in page],
         "lessons": Lesson.objects.filter(turn__session=session, turn__number__in={step.turn for _n, step in page})

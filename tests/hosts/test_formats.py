@@ -236,3 +236,11 @@ def test_an_answer_stays_if_the_compaction_after_it_has_no_summary():
     rows = [said("user", "Why slow?"), said("assistant", "No index."), {"type": "compacted", "payload": {}}]
     session = read([{"type": "session_meta", "payload": {"id": "s", "cwd": "/a"}}, *rows])
     assert [event.text for event in of_kind(session, Kind.ASSISTANT)] == ["No index."]
+
+
+def test_events_of_an_unknown_format_are_refused(api):
+    body = {"session": {"id": "s", "cwd": "/a", "host": "mine"}, "events": [{"type": "message", "text": "Hello"}]}
+    answer = api.post("ingest", body)
+    assert answer.status_code == 422
+    assert "no known format" in answer.json()["error"]
+    assert not api.items("workspaces")

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from memoryhub.hosts.client import checkout
-from memoryhub.hosts.setup import wiring
+from memoryhub.hosts.known import HOSTS
 from tests.support.server import eventually
 
 SETTINGS = {"claude-code": "claude/settings.json", "codex": "codex/hooks.json"}
@@ -172,7 +172,7 @@ def test_a_long_transcript_with_a_huge_image_goes_in_pieces(agent, turns):
 
 
 def test_the_client_loads_nothing_heavy(agent):
-    python, *words = wiring.CLAUDE_CODE.hook_words
+    python, *words = HOSTS["claude-code"].hook_words
     loaded = subprocess.run([python, "-X", "importtime", *words], input="{}", capture_output=True, text=True).stderr
     names = {line.rpartition("|")[2].strip() for line in loaded.splitlines()}
     assert "memoryhub.hosts.client.delivery" in names
@@ -216,7 +216,7 @@ def test_memory_goes_in_once_as_utf_8_and_again_after_a_compaction(agent):
 def test_the_hooks_written_for_windows_run_from_a_folder_with_an_awkward_name(host, agent, turns, run, monkeypatch):
     if host == "codex" and not POWERSHELL:
         pytest.skip("needs PowerShell on the PATH")
-    monkeypatch.setitem(wiring.HOSTS, host, replace(wiring.HOSTS[host], is_on_windows=True))
+    monkeypatch.setitem(HOSTS, host, replace(HOSTS[host], is_on_windows=True))
     run("connect", host)
     assert "sh" not in agent.command("Stop")
     agent.hook("UserPromptSubmit", prompt="为什么慢？", transcript_path=None)

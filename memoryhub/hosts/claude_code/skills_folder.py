@@ -2,22 +2,24 @@
 
 from contextlib import suppress
 
+from django.utils.translation import gettext as _
+
 from memoryhub.errors import Refusal
+from memoryhub.hosts.record import Host
 from memoryhub.hosts.setup.connection import Connection
-from memoryhub.hosts.setup.host import Host
 
 ROUTE = "settings/distill"
 RECEIPT = "asked-for-claude-skills"
 
 
-def request(host: Host, connection: Connection) -> bool:
+def request(host: Host, connection: Connection) -> str:
     """Not on a team's server, and not against a choice that the user has made."""
     with suppress(Refusal):
         if connection.token_file and connection.get(ROUTE).get("claudeSkills") == "auto":
             connection.patch(ROUTE, {"claudeSkills": "always"})
             (host.folder / RECEIPT).touch()
-            return True
-    return False
+            return _("Approved skills are now copied to each project's .claude/skills too.")
+    return ""
 
 
 def withdraw(host: Host) -> None:

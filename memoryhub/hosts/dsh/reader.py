@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from memoryhub.errors import Invalid
+from memoryhub.hosts.reader import Reader
 from memoryhub.hosts.rows import LARGEST_NUMBER, Row
 from memoryhub.journal.events import Conversation, Kind, NewEvent, Outcome
 from memoryhub.phrases import phrase
 
-HOST = "dsh"
 REPLACED_SEQS = 100_000
 
 MESSAGES = {"user/message", "system/message", "assistant/message", "tool/result"}
@@ -20,13 +19,26 @@ OUTCOMES = {"completed": Outcome.COMPLETED, "error": Outcome.FAILED, "blocked": 
 FAILED_COMMAND = re.compile(r"\[exit code: -?[1-9]\d*\]\s*\Z")
 
 
-def recognises(row: Row) -> bool:
-    kind = row.text("type")
-    return "/" in kind or (kind == "session" and "version" in row.values)
+class DshReader(Reader):
+    host = "dsh"
+    is_renumbered = True  # when it migrates a log
+
+    @staticmethod
+    def recognises(row: Row) -> bool:
+        kind = row.text("type")
+        return "/" in kind or (kind == "session" and "version" in row.values)
+
+    @staticmethod
+    def edition(header: Row) -> tuple[tuple[str, str], int] | None:
+        if header.get("type") != "session":
+            return None
+        return (header.text("id"), header.text("cwd")), header.number("version")
+
+    def read(self, rows: Iterable[Row], skipped: list[str] | None = None) -> Conversation:
+        return _read(self.session, rows)
 
 
-def read(session: Conversation, rows: Iterable[Row]) -> Conversation:
-    session = replace(session, host=HOST, events=[])
+def _read(session: Conversation, rows: Iterable[Row]) -> Conversation:
     open_turn, next_seq, room = None, None, REPLACED_SEQS * 10
     seed_end = 0  # a fork's events before this seq are copies of its parent's
     for row in rows:

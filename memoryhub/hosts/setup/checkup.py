@@ -7,23 +7,24 @@ from django.utils.translation import gettext as _
 
 from memoryhub.errors import Refusal, Unauthorized
 from memoryhub.hosts.client import state
+from memoryhub.hosts.known import HOSTS
+from memoryhub.hosts.record import Host
 from memoryhub.hosts.setup import wiring
 from memoryhub.hosts.setup.connection import Connection
-from memoryhub.hosts.setup.host import Host
 from memoryhub.phrases import phrase
 from memoryhub.plugins import Finding
 
 
 def findings(connection: Connection) -> Iterator[Finding]:
     yield from _server(connection)
-    connected = {host.name: saved for host in wiring.HOSTS.values() if (saved := Connection.load(host.folder))}
-    for host in wiring.HOSTS.values():
+    connected = {host.name: saved for host in HOSTS.values() if (saved := Connection.load(host.folder))}
+    for host in HOSTS.values():
         try:
             yield from _host(host, connected.get(host.name), connection)
         except Refusal as refusal:
             yield Finding(False, phrase("%(host)s: its settings cannot be used.", host=host.title), str(refusal))
     if not connected:
-        yield Finding(True, phrase("No agent is connected on this machine."), _connect_again("dsh|claude-code|codex"))
+        yield Finding(True, phrase("No agent is connected on this machine."), _connect_again("|".join(HOSTS)))
 
 
 def _server(connection: Connection) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Any
 
-from memoryhub.hosts.setup.host import SettingsFile
+from memoryhub.hosts.record import SettingsFile
 from memoryhub.phrases import phrase
 
 HOOK_MARK = "memoryhub.hosts.client.hook"

@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 
 from memoryhub.errors import Invalid
 from memoryhub.files import storage
+from memoryhub.hosts.known import HOSTS
+from memoryhub.hosts.record import Host
 from memoryhub.hosts.setup.connection import Connection, clean_token, clean_url, is_loopback
-from memoryhub.hosts.setup.host import Host
-from memoryhub.hosts.setup.wiring import HOSTS
 from memoryhub.phrases import phrase
 
 DEFAULT_URL = "http://127.0.0.1:8000"

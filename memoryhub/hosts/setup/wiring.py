@@ -11,14 +11,10 @@ from typing import TypeVar
 from memoryhub.errors import Conflict, Invalid
 from memoryhub.files import storage
 from memoryhub.files.storage import Snapshot
-from memoryhub.hosts.claude_code.setup import HOST as CLAUDE_CODE
-from memoryhub.hosts.codex.setup import HOST as CODEX
-from memoryhub.hosts.dsh.setup import HOST as DSH
+from memoryhub.hosts.record import Host, SettingsFile
 from memoryhub.hosts.setup.connection import FILE_NAME, Connection
-from memoryhub.hosts.setup.host import Host, SettingsFile
 from memoryhub.phrases import phrase
 
-HOSTS = {host.name: host for host in (DSH, CLAUDE_CODE, CODEX)}
 BACKUP_SUFFIX = ".memoryhub-backup"
 
 T = TypeVar("T")

@@ -13,6 +13,7 @@ from memoryhub.files.paths import inside
 from memoryhub.jobs import queue
 from memoryhub.jobs.kinds import job
 from memoryhub.jobs.models import Job
+from memoryhub.journal.abilities import Ability, hosts_without
 from memoryhub.skills.library import sharing
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, Skill, shelf_of
 from memoryhub.skills.schema import DistillSettings
@@ -26,6 +27,10 @@ def mirror_workspace(job: Job) -> None:
     assert job.workspace
     for scope in (Scope.PROJECT, Scope.USER):
         _sync(shelf_of(job.workspace, scope))
+
+
+def hosts_in_need() -> list[str]:
+    return hosts_without(Ability.READS_SHARED_SKILLS)
 
 
 def refresh(shelf: Shelf) -> None:
@@ -118,4 +123,4 @@ def _is_wanted(shelf: Shelf) -> bool:
             return False
     elif shelf.scope == Scope.DSH or not workspace.is_linked:
         return False
-    return choice == "always" or (choice == "auto" and workspace.sessions.filter(host=CLAUDE_CODE).exists())
+    return choice == "always" or (choice == "auto" and workspace.sessions.filter(host__in=hosts_in_need()).exists())

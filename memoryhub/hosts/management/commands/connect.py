@@ -6,7 +6,7 @@ from django.utils.translation import gettext_noop
 
 from memoryhub import commands
 from memoryhub.errors import Refusal
-from memoryhub.hosts.claude_code import skills_folder
+from memoryhub.hosts.known import HOSTS
 from memoryhub.hosts.setup import wiring
 from memoryhub.hosts.setup.locating import add_server_options, locate
 from memoryhub.phrases import phrase
@@ -17,12 +17,12 @@ class Command(commands.Command):
     uses_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("host", choices=list(wiring.HOSTS))
+        parser.add_argument("host", choices=list(HOSTS))
         add_server_options(parser)
         parser.add_argument("--dry-run", action="store_true", help=_("say what would happen, and change nothing"))
 
     def handle(self, *, url: str | None, token: str | None, dry_run: bool, **options: Any) -> None:
-        host = wiring.HOSTS[options["host"]]
+        host = HOSTS[options["host"]]
         connection = locate(url, token, host)
         changes = wiring.plan_connect(host, connection) if dry_run else wiring.connect(host, connection)
         self.stdout.write(wiring.describe(changes, dry_run))
@@ -33,8 +33,8 @@ class Command(commands.Command):
         except Refusal as refusal:
             self.stderr.write(phrase("Set up, but not working yet: %(cause)s", cause=refusal))
             return
-        if host is wiring.CLAUDE_CODE and skills_folder.request(host, connection):
-            self.stdout.write(_("Approved skills are now copied to each project's .claude/skills too."))
+        if done := host.after_connect(host, connection):
+            self.stdout.write(done)
         self.stdout.write(phrase("%(host)s: connected to %(url)s.", host=host.title, url=connection.url))
         self.stdout.write(_(host.next_step))
         if (history := host.home / host.history).is_dir() and connection.token_file:

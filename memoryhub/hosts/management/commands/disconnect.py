@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from memoryhub import commands
-from memoryhub.hosts.claude_code import skills_folder
+from memoryhub.hosts.known import HOSTS
 from memoryhub.hosts.setup import wiring
 from memoryhub.phrases import phrase
 
@@ -15,14 +15,14 @@ class Command(commands.Command):
     uses_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("host", choices=list(wiring.HOSTS))
+        parser.add_argument("host", choices=list(HOSTS))
         parser.add_argument("--dry-run", action="store_true", help=_("say what would happen, and change nothing"))
 
     def handle(self, *, dry_run: bool, **options: Any) -> None:
-        host = wiring.HOSTS[options["host"]]
+        host = HOSTS[options["host"]]
         changes = wiring.plan_disconnect(host)
         if not dry_run:
-            skills_folder.withdraw(host)
+            host.before_disconnect(host)
             wiring.disconnect(host, changes)
         self.stdout.write(wiring.describe(changes, dry_run))
         if not dry_run:

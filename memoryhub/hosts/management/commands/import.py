@@ -22,7 +22,7 @@ YES = ("y", "yes", "是", "好")
 
 
 class Command(commands.Command):
-    help = gettext_noop("Import dsh, Claude Code and Codex conversations.")
+    help = gettext_noop("Import agents' past conversations.")
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=_("a log file, or a folder to search"))

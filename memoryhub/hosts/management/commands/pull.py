@@ -10,9 +10,10 @@ from memoryhub import commands, limits
 from memoryhub.errors import NotFound
 from memoryhub.files.paths import inside
 from memoryhub.hosts.client import checkout
+from memoryhub.hosts.known import HOSTS
+from memoryhub.hosts.record import SHARED_SKILLS
 from memoryhub.hosts.setup.connection import Connection
 from memoryhub.hosts.setup.locating import add_server_options, locate
-from memoryhub.hosts.setup.wiring import CLAUDE_CODE
 from memoryhub.phrases import phrase
 from memoryhub.store.copies import Copy, Original, Result, sync
 
@@ -42,13 +43,13 @@ class Command(commands.Command):
         place = {"workspace": workspace} if workspace else checkout.describe(str(folder))
         skills, held, problems = _fetch(locate(options["url"], options["token"]), place)
         top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
-        uses_claude = CLAUDE_CODE.folder.is_dir() or (top / ".claude").is_dir()
+        used = [host for host in HOSTS.values() if host.folder.is_dir() or (top / host.skills_folder).parent.is_dir()]
 
         def obsolete(copy: Copy) -> bool:
             """What the server cannot read must not look as if it was removed."""
             return copy.pulled and copy.folder.name not in held and not problems
 
-        for target in (".agents/skills", ".claude/skills") if uses_claude else (".agents/skills",):
+        for target in dict.fromkeys([SHARED_SKILLS, *(host.skills_folder for host in used)]):
             results = sync(inside(top, target), skills, obsolete=obsolete, pulled=True, dry_run=dry_run)
             for name, result in results.items():
                 self.stdout.write(f"{target}/{name}: {_(WORDS[result])}")

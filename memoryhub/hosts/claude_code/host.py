@@ -6,7 +6,9 @@ from pathlib import Path
 from django.utils.translation import gettext_noop
 
 from memoryhub.files import storage
-from memoryhub.hosts.setup.host import Host, SettingsFile
+from memoryhub.hosts.claude_code import skills_folder
+from memoryhub.hosts.claude_code.reader import ClaudeCodeReader
+from memoryhub.hosts.record import Host, SettingsFile
 from memoryhub.hosts.setup.json_files import HooksFile, McpServersFile
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
@@ -34,7 +36,11 @@ HOST = Host(
     home_variable="CLAUDE_CONFIG_DIR",
     default_home=".claude",
     history="projects",
+    reader=ClaudeCodeReader,
     settings_files=_settings_files,
+    skills_folder=".claude/skills",
+    after_connect=skills_folder.request,
+    before_disconnect=skills_folder.withdraw,
     hooks_switched_off=_hooks_switched_off,
     next_step=gettext_noop("Start a new Claude Code session."),
 )

@@ -1,4 +1,4 @@
-"""What `connect` must know about a host."""
+"""All that memoryhub knows about a host."""
 
 import os
 import sys
@@ -9,10 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import memoryhub
+from memoryhub.hosts.reader import Reader
+from memoryhub.hosts.setup.connection import Connection
+from memoryhub.journal.abilities import Ability
 
 PACKAGE_PARENT = Path(memoryhub.__file__).resolve().parent.parent
 # Not a script's path: Python exits 2 for a missing script, and a hook that exits 2 blocks the user's prompt.
 HOOK_CODE = "import sys;sys.path+=sys.argv[1:2];import memoryhub.hosts.client.hook as h;h.main()"
+SHARED_SKILLS = ".agents/skills"
 
 
 class SettingsFile(ABC):
@@ -41,11 +45,24 @@ class Host:
     home_variable: str
     default_home: str
     history: str  # the folder in its home that `import` reads
+    reader: type[Reader]
     settings_files: Callable[["Host"], list[SettingsFile]]
     own_files: dict[str, Path] = field(default_factory=dict)  # copied into our folder
+    skills_folder: str = SHARED_SKILLS  # in a project
+    replaces_steps: bool = False
     next_step: str = ""
+    after_connect: Callable[["Host", Connection], str] = lambda _host, _connection: ""  # says what it did
+    before_disconnect: Callable[["Host"], None] = lambda _host: None
     hooks_switched_off: Callable[["Host"], str] = lambda _host: ""  # the setting that does it
     is_on_windows: bool = os.name == "nt"
+
+    @property
+    def abilities(self) -> frozenset[Ability]:
+        has = {
+            Ability.REPLACES_STEPS: self.replaces_steps,
+            Ability.READS_SHARED_SKILLS: self.skills_folder == SHARED_SKILLS,
+        }
+        return frozenset(ability for ability in has if has[ability])
 
     @property
     def home(self) -> Path:

@@ -8,7 +8,8 @@ import tomlkit
 from django.utils.translation import gettext_noop
 
 from memoryhub.files import storage
-from memoryhub.hosts.setup.host import Host, SettingsFile
+from memoryhub.hosts.codex.reader import CodexReader
+from memoryhub.hosts.record import Host, SettingsFile
 from memoryhub.hosts.setup.json_files import HooksFile, is_our_server
 from memoryhub.phrases import phrase
 
@@ -98,6 +99,7 @@ HOST = Host(
     home_variable="CODEX_HOME",
     default_home=".codex",
     history="sessions",
+    reader=CodexReader,
     settings_files=_settings_files,
     hooks_switched_off=_hooks_switched_off,
     next_step=gettext_noop("Start Codex and trust the three new hooks with /hooks. It runs none before that."),

@@ -7,7 +7,8 @@ import yaml
 from django.utils.translation import gettext_noop
 from yaml import MappingNode, Node, SequenceNode
 
-from memoryhub.hosts.setup.host import Host, SettingsFile
+from memoryhub.hosts.dsh.reader import DshReader
+from memoryhub.hosts.record import Host, SettingsFile
 from memoryhub.phrases import phrase
 
 PLUGIN = Path(__file__).with_name("memoryhub.mjs")
@@ -111,7 +112,9 @@ HOST = Host(
     home_variable="DSH_HOME",
     default_home=".dsh",
     history="sessions",
+    reader=DshReader,
     settings_files=lambda host: [PatchFile(host.home / "cordis.patch.yml", host.folder)],
-    own_files={PLUGIN.name: PLUGIN},
+    own_files={path.name: path for path in sorted(PLUGIN.parent.glob("*.mjs"))},
+    replaces_steps=True,
     next_step=gettext_noop("Restart dsh."),
 )
