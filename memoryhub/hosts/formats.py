@@ -23,11 +23,7 @@ def read_events(session: Conversation, rows: list[dict[str, Any]]) -> Conversati
     parsed = [Row(row, f"events[{index}]") for index, row in enumerate(rows)]
     reader = recognise(parsed) or READERS.get(session.host)
     if reader is None:
-        raise Invalid(
-            phrase(
-                "events: their type and other fields fit no known format (%(hosts)s). Send turns instead.", hosts=TITLES
-            )
-        )
+        raise Invalid(phrase("events[0].type fits no known format (%(hosts)s). Send turns instead.", hosts=TITLES))
     if not reader.begins(parsed):
         raise Invalid(
             phrase(
