@@ -14,6 +14,7 @@ from memoryhub.accounts.callers import Caller
 from memoryhub.config.schema import Settings
 from memoryhub.discovery import app_modules
 from memoryhub.journal.models import Session, Turn
+from memoryhub.offers import ContextRequest, Contribution
 from memoryhub.store.erasing.folders import Folder
 from memoryhub.store.erasing.request import Forgetting
 from memoryhub.store.erasing.rows import Rows
@@ -22,22 +23,7 @@ from memoryhub.workspaces.models import Workspace
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
-
-@dataclass(frozen=True)
-class ContextRequest:
-    caller: Caller
-    workspace: Workspace
-    query: str  # redacted; may be empty
-    session: str  # the host's id, which the journal may not know yet; may be empty
-    used_chars: int  # by the blocks of the plugins that were asked before, separators included
-
-
-@dataclass(frozen=True)
-class ContextBlock:
-    system: str = ""  # must stay the same through a session, for prompt caches
-    recall: str = ""
-    receipt: int | str | None = None
-    problems: Sequence[str] = ()  # what was left out because it could not be read
+Contributor = Callable[[ContextRequest], Contribution]
 
 
 @dataclass(frozen=True)
@@ -114,7 +100,8 @@ class Plugin:
     forgotten: Callable[[Forgetting], None] | None = None  # after them
 
     # For agents.
-    context: Callable[[ContextRequest], ContextBlock] | None = None
+    context: Sequence[Contributor] = ()
+    context_limit: Callable[[Workspace], int] | None = None  # characters for all plugins' context together
     tools: Sequence[Tool] = ()
 
     # For people. The page named "index" in the package's urls.py gets a place in the navigation, under `title`.

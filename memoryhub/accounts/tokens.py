@@ -1,12 +1,11 @@
 import hashlib
 import secrets
-from contextlib import suppress
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.db import OperationalError
 from django.utils import timezone
 
+from memoryhub import afterwards
 from memoryhub.accounts.callers import Caller
 from memoryhub.accounts.models import Token
 
@@ -35,8 +34,7 @@ def authenticate(secret: str) -> Caller | None:
         return None
     now = timezone.now()
     if token.used_at is None or token.used_at < now - _USE_PRECISION:
-        with suppress(OperationalError):  # a full disk must not lock everyone out
-            Token.objects.filter(pk=token.pk).update(used_at=now)
+        afterwards.do(token, lambda: Token.objects.filter(pk=token.pk).update(used_at=now))
     return Caller(token.user, token)
 
 

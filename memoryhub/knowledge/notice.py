@@ -1,18 +1,16 @@
 """All that an agent's prompt gets: that there are documents, and how many."""
 
-import hashlib
 from datetime import timedelta
 
 from django.db.models import Sum
 from django.utils import timezone
 
 from memoryhub.config import store
-from memoryhub.database import write_transaction
 from memoryhub.knowledge.models import Announcement, Catalogue, Document
 from memoryhub.knowledge.schema import KnowledgeSettings
 from memoryhub.knowledge.search import finding
-from memoryhub.plugins import ContextBlock, ContextRequest
-from memoryhub.text.cleaning import storable
+from memoryhub.offers import ContextRequest, Contribution, Passage, Section
+from memoryhub.phrases import phrase
 
 _REMEMBERED = timedelta(days=30)
 _NOTICE = (
@@ -22,16 +20,16 @@ _NOTICE = (
 )
 
 
-def context(request: ContextRequest) -> ContextBlock:
+def context(request: ContextRequest) -> Contribution:
     config = store.load(KnowledgeSettings, request.workspace)
-    if not config.recall.announce:
-        return ContextBlock()
+    if not config.recall.announce or not request.moment.has_system:
+        return Contribution()
     reach = finding.reach(request.caller, request.workspace, config)
     count = Catalogue.objects.filter(pk__in=reach).aggregate(total=Sum("count"))["total"] or 0
-    if request.session:
-        count = _as_first_told(request, reach, count)
-    documents = "1 document" if count == 1 else f"{count} documents"
-    return ContextBlock(system=_NOTICE.format(documents=documents) if count else "")
+    count = _as_first_told(request, reach, count)
+    text = _NOTICE.format(documents="1 document" if count == 1 else f"{count} documents")
+    section = Section("knowledge", phrase("Knowledge"), "", [Passage("", text)], len(text), block="system")
+    return Contribution([section] if count else [], notes={"documents": count})
 
 
 def drop_old_announcements() -> None:
@@ -42,13 +40,7 @@ def drop_old_announcements() -> None:
 
 def _as_first_told(request: ContextRequest, reach: list[int], count: int) -> int:
     """A count that rose with each turn would cost the session its prompt cache each time."""
-    session = storable(request.session)
-    workspace, digest = request.workspace, hashlib.sha256(session.encode()).hexdigest()
-    told = Announcement.objects.filter(workspace=workspace, session_digest=digest).first()
-    if told and not told.count:  # it is told once there is something besides its own turns
-        count = max(count - Document.objects.filter(workspace__in=reach, session=session).count(), 0)
-    if told and (told.count or not count):
-        return told.count if count else 0
-    with write_transaction():
-        Announcement.objects.update_or_create(workspace=workspace, session_digest=digest, defaults={"count": count})
-    return count
+    told: int | None = request.notes.get("documents")
+    if told == 0:  # it is told once there is something besides its own turns
+        return max(count - Document.objects.filter(workspace__in=reach, session=request.session).count(), 0)
+    return told if told and count else count

@@ -8,11 +8,10 @@ from ninja import Router, Schema
 from memoryhub.errors import Forbidden
 from memoryhub.files import storage
 from memoryhub.memory.folder import profile_path
-from memoryhub.memory.models import Receipt
 from memoryhub.memory.pipelines import profile
 from memoryhub.phrases import phrase, thaw
+from memoryhub.receipts import keeping
 from memoryhub.web.routes import Id, caller_of
-from memoryhub.workspaces import access
 
 router = Router(tags=["memory"])
 
@@ -24,8 +23,7 @@ class ProfileText(Schema):
 
 @router.get("/memory/receipts/{receipt_id}", summary="Why a context call gave what it gave")
 def read_receipt(request: HttpRequest, receipt_id: Id) -> dict[str, Any]:
-    caller = caller_of(request)
-    receipt = access.get(caller, Receipt.objects.filter(user=caller.user), pk=receipt_id)
+    receipt = keeping.get(caller_of(request), receipt_id)
     about = {"id": receipt.pk, "workspace": receipt.workspace.slug, "session": receipt.session, "q": receipt.prompt}
     return about | receipt.report | {"at": receipt.created_at, "problems": list(map(thaw, receipt.report["problems"]))}
 

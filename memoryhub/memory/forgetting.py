@@ -18,10 +18,12 @@ from memoryhub.memory.folder import ARCHIVE, COLD, HEAT, MEMORY, MERGED_CANDIDAT
 from memoryhub.memory.formats import erasing, logs
 from memoryhub.memory.formats.entries import title_key
 from memoryhub.memory.formats.erasing import in_memory
-from memoryhub.memory.models import Activity, RecallCase, Receipt, Trace
+from memoryhub.memory.models import Activity, RecallCase, Trace
 from memoryhub.memory.pipelines import cursors, digest
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
+from memoryhub.receipts import forgetting as quotes
+from memoryhub.receipts.models import Receipt
 from memoryhub.review.forgetting import proposals_of
 from memoryhub.review.models import Proposal
 from memoryhub.store.erasing import rows
@@ -32,7 +34,6 @@ from memoryhub.store.erasing.scrub import Scrub, in_json
 from memoryhub.workspaces.models import Workspace
 
 _MANAGED = {name.lower() for name in (MEMORY, PINNED, COLD, HEAT, places.RETAINED, "summary-pending.json")}
-_QUOTED = ("system", "recall", "candidates.title", "entries.title")
 
 ROWS = (
     proposals_of(
@@ -40,14 +41,7 @@ ROWS = (
         dict.fromkeys(("content", "base", "data.alone"), in_memory)
         | {"name": lambda name, scrub: name if name == MEMORY else scrub(name)},
     ),
-    # They go whole: their analysed terms and cut passages could hold pieces of the text.
-    Rows(
-        Receipt,
-        gettext_noop("recall receipts"),
-        ("prompt", "titles", *(f"report.{key}" for key in _QUOTED)),
-        session="session",
-        goes_whole=True,
-    ),
+    *quotes.ROWS,
     Rows(RecallCase, gettext_noop("memory records"), ("prompt", "title", "passage"), session="session"),
     Rows(Activity, gettext_noop("memory records"), ["stored_message"]),
 )
@@ -67,6 +61,7 @@ def folders(workspaces: Sequence[Workspace], site_wide: bool) -> Iterator[Folder
 
 
 def forget(request: Forgetting) -> None:
+    quotes.forget_quotes(request)
     for workspace in request.workspaces:
         with request.trying(workspace.root):
             if request.sessions:
@@ -201,7 +196,9 @@ def _forget_quotes(request: Forgetting, workspace: Workspace, keys: set[str], tr
 def _delete_receipts(request: Forgetting, workspace: Workspace, quoting: list[str]) -> None:
     receipts, tainted = Receipt.objects.filter(workspace=workspace), []
     for pk, report in receipts.values_list("pk", "report").iterator():
-        shown = "\n".join([report["system"], report["recall"], *(each["title"] for each in report["candidates"])])
+        shown = "\n".join(
+            [report["system"], report["recall"], *(each["title"] for each in report.get("candidates", ()))]
+        )
         tainted += [pk] if any(each in shown for each in quoting) else []
     rows.delete(request, phrase("recall receipts"), receipts.filter(pk__in=tainted))
 

@@ -1,4 +1,4 @@
-"""What the files cannot hold: how far they are distilled, and what agents were given."""
+"""What the files cannot hold: how far they are distilled, and users' recall cases."""
 
 from typing import ClassVar
 
@@ -79,23 +79,6 @@ class Activity(models.Model):
     @property
     def message(self) -> str:
         return thaw(self.stored_message)
-
-
-class Receipt(models.Model):
-    """One real assembly. It holds its user's profile and prompt, so nobody else sees it."""
-
-    workspace = models.ForeignKey(Workspace, on_delete=models.CASCADE, related_name="+", db_index=False)
-    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
-    session = models.CharField(max_length=200, blank=True)
-    created_at = models.DateTimeField(db_index=True)
-    counted = models.BooleanField(default=False)  # into heat.json
-    sent = models.JSONField(default=list)
-    titles = models.JSONField(default=list)  # of the entries recalled
-    prompt = models.TextField(blank=True)
-    report = models.JSONField()
-
-    class Meta:
-        indexes = [models.Index(fields=["workspace", "session"], name="receipts_of_a_session")]
 
 
 class RecallCase(models.Model):

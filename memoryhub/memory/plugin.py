@@ -18,7 +18,8 @@ plugin = Plugin(
     forget=forgetting.forget,
     started=jobs.started,
     check=fragments.check,
-    context=context.context,
+    context=[context.context],
+    context_limit=context.limit,
     tools=tools.TOOLS,
     review=Review(
         apply=proposals.apply, undo=proposals.undo, edited=proposals.edited, details=fragments.proposal_details

@@ -10,8 +10,9 @@ from django.utils import timezone
 from memoryhub import plugins
 from memoryhub.accounts.callers import Caller
 from memoryhub.config import store
+from memoryhub.context import tools
 from memoryhub.errors import Conflict
-from memoryhub.ingest import intake, tools
+from memoryhub.ingest import intake
 from memoryhub.ingest.schemas import IngestIn
 from memoryhub.workspaces import resolve
 from memoryhub.workspaces.models import Role

@@ -17,7 +17,7 @@ from celery.beat import EmbeddedService
 from django.conf import settings
 from filelock import FileLock, Timeout
 
-from memoryhub import plugins
+from memoryhub import afterwards, plugins
 from memoryhub.celery import app
 from memoryhub.errors import Conflict, Invalid
 from memoryhub.jobs import leases, tasks
@@ -122,6 +122,7 @@ def until_stopped(main: Callable[[], object]) -> None:
     deadline = time.monotonic() + _GRACE_SECONDS
     while leases.held and time.monotonic() < deadline:
         time.sleep(0.05)
+    afterwards.finish(_GRACE_SECONDS)
     sys.stdout.flush()
     # Celery's own shutdown would wait for a model call; an unfinished job is safe in the database.
     os._exit(0)

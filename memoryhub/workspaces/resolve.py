@@ -63,6 +63,15 @@ def enter(
     return workspace
 
 
+def foresee(caller: Caller, cwd: str, *, git_root: str = "", git_remote: str = "") -> Workspace:
+    """What `enter` would give, without writing. One that it would make has the pk 0, which no row refers to."""
+    place = _locate(caller, cwd, git_root, git_remote)
+    if (workspace := _first_joined(caller, _candidates(place))) is None:
+        workspace = _draft(caller, place)
+        workspace.pk = 0
+    return workspace
+
+
 def named(
     caller: Caller,
     cwd: str | None,
@@ -129,15 +138,20 @@ def _first_joined(caller: Caller, candidates: Iterable[Workspace]) -> Workspace 
     return None
 
 
-def _create(caller: Caller, place: _Place) -> Workspace:
+def _draft(caller: Caller, place: _Place) -> Workspace:
     if caller.is_scoped:
         raise Forbidden(phrase("This token is limited to other workspaces. Use one that covers this folder."))
     if place.local and any(workspace.is_linked for workspace in _candidates(place)):
         raise Forbidden(phrase("This folder belongs to a workspace that you are not in. Ask its admin to add you."))
     name = (place.project.name or str(place.project))[:200]
-    workspace = Workspace.objects.create(
+    return Workspace(
         slug=_free_slug(name), name=name, cwd=str(place.project), folder=str(place.local or ""), created_by=caller.user
     )
+
+
+def _create(caller: Caller, place: _Place) -> Workspace:
+    workspace = _draft(caller, place)
+    workspace.save()
     Membership.objects.create(workspace=workspace, user=caller.user, role=Role.ADMIN)
     _remember(workspace, place)
     return workspace

@@ -58,7 +58,8 @@ def test_system_holds_still_while_prompts_and_todays_log_change(shop):
     assert "Never deploy on Friday" in first["system"]
     assert "Moved the cron host" in first["system"]
     assert "private detail" not in first["system"]
-    assert "Today's log (2026-03-20)\n- 12:00【自动】Rename the checkout button" in second["recall"]
+    assert "checkout button" not in second["recall"]
+    assert "today's log\n#### 2026-03-20\nRename the checkout button" in shop.context("checkout button")["recall"]
     shop.write("PINNED.md", "- Never deploy on Monday\n")
     assert "Monday" in shop.context(session="a")["system"]
 
@@ -204,9 +205,9 @@ def test_an_agent_is_told_when_its_pin_will_not_be_shown(shop):
 def test_stray_spaces_hide_neither_front_matter_nor_a_digest(shop):
     shop.write("PINNED.md", "\n--- \nsummary: mine \n--- \n# Pins \n- Never deploy on Friday \n")
     shop.write("2026-03-19.md", "-\u00a014:05【自动】old cert → reload\n* 14:06 【自动】slow export → index\n")
-    system = shop.context()["system"]
-    assert "## Pinned by the user\n- Never deploy on Friday\n" in system
-    assert "- old cert → reload\n- slow export → index" in system
+    assert shop.context()["system"].endswith("## Pinned by the user\n- Never deploy on Friday")
+    assert shop.context("slow export")["recall"].endswith("2026-03-19\nslow export → index")
+    assert shop.context("old cert")["recall"].endswith("2026-03-19\nold cert → reload")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from memoryhub.memory.formats import entries
-from memoryhub.memory.models import RecallCase, Receipt
+from memoryhub.memory.models import RecallCase
+from memoryhub.receipts.models import Receipt
 from memoryhub.workspaces.models import Role
 from tests.support.api import ok
 from tests.support.browser import serious_findings

@@ -120,10 +120,11 @@ def test_important_and_recent_entries_come_first():
 def test_a_session_gets_each_passage_once():
     memory = sample("memory-en")
     first = run(memory, "blank shipping labels")
-    again = run(memory, "blank shipping labels", sent=first.sent)
+    sent = [key for shown in first.shown for key in shown.keys]
+    again = run(memory, "blank shipping labels", sent=sent)
     assert again.recall.text == ""
     assert "already-sent" in again.ranking.outcomes()
-    assert "8177" in run(memory, "invoice renderer port", sent=first.sent).recall.text
+    assert "8177" in run(memory, "invoice renderer port", sent=sent).recall.text
 
 
 def test_spare_room_goes_to_long_entries_unless_switched_off():
@@ -173,7 +174,7 @@ def test_the_budget_holds_for_any_files_and_settings(seed):
     for _ in range(15):
         earlier = [(TODAY - timedelta(days=n + 1), text()) for n in range(chance.randrange(8))]
         history = Library([entry for day, log in earlier for entry in logs.as_entries(log, day)])
-        sources = Sources(text()[:300], TODAY, library(text()), text(), text(), text(), earlier, history)
+        sources = Sources(text()[:300], TODAY, library(text()), text(), text(), library(text()), earlier, history)
         budgets = ["profile", "pinned", "summary", "entry", "log", "week"]
         settings = MemorySettings(
             injectionMaxChars=chance.choice([4000, 4001, 6000, 12_000]),
@@ -187,4 +188,4 @@ def test_the_budget_holds_for_any_files_and_settings(seed):
         assert len({result.system.text for result in results}) == 1
         for result in results:
             assert len(result.system.text) + len(result.recall.text) + taken <= settings.injection_max_chars
-            assert all(layer.used <= layer.budget for layer in result.system.layers + result.recall.layers)
+            assert all(len(layer.text) <= layer.budget for layer in result.system.layers + result.recall.layers)

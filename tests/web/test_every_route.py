@@ -12,7 +12,7 @@ from django.test import Client
 from django.urls import get_resolver
 
 from memoryhub.accounts import tokens
-from memoryhub.ingest.tools import all_tools
+from memoryhub.context.tools import all_tools
 from memoryhub.journal.models import Session
 from memoryhub.knowledge.models import Document
 from memoryhub.workspaces import resolve, team
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.slow
 SECRET = "zanzibar"  # in all that the workspace holds, and in no request
 PUBLIC = {"login", "healthz"}
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-LEFT_BY_READING = ("jobs.Job", "memory.Receipt", "knowledge.Announcement")
+LEFT_BY_READING = ("jobs.Job", "receipts.Receipt", "receipts.Delivery", "knowledge.Announcement")
 
 
 def routes(patterns=None, prefix=""):

@@ -15,8 +15,8 @@ from pydantic import ValidationError
 
 from memoryhub.accounts import tokens
 from memoryhub.accounts.callers import Caller
+from memoryhub.context import tools
 from memoryhub.errors import Invalid, Refusal, Unauthorized
-from memoryhub.ingest import tools
 from memoryhub.ingest.api import ToolCallIn
 from memoryhub.phrases import phrase
 from memoryhub.validation import InvalidFields, problems_of

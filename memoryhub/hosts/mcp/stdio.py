@@ -39,6 +39,6 @@ def serve(connection: Connection) -> None:
 def _own_definitions() -> list[dict[str, Any]]:
     os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
     django.setup()
-    from memoryhub.ingest import tools
+    from memoryhub.context import tools
 
     return [tools.definition(tool) for tool in tools.all_tools().values()]

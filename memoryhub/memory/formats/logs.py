@@ -79,7 +79,6 @@ def as_entries(text: str, day: date) -> tuple[Entry, ...]:
     return tuple(found)
 
 
-@lru_cache(maxsize=32)
 def running_lines(text: str) -> tuple[str, ...]:
     """What a log says, without its title and bookkeeping."""
     lines = [
@@ -90,14 +89,14 @@ def running_lines(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=64)
 def review(text: str, summary_chars: int) -> tuple[str, ...]:
-    """A day in brief, the most telling first: summaries, other headings, digest lines."""
+    """A day in brief, the most telling first: summaries, then other headings. Digest lines tell too little."""
     summaries, titles = [], []
     for entry in entries.parse(text).entries:
         if entry.title.startswith(SUMMARY_TITLE):
             summaries.append(one_line(_DIGEST.sub("", entry.body), summary_chars))
         elif entry.heading_line is not None:
             titles.append(entry.title)
-    return tuple(filter(None, (*summaries, *titles, *digests(text))))
+    return tuple(filter(None, (*summaries, *titles)))
 
 
 def _inert(text: str) -> str:

@@ -12,10 +12,10 @@ from memoryhub.memory.entries.editing import require_revision
 from memoryhub.memory.folder import COLD, HEAT, MEMORY, RETAINED, Folder, held
 from memoryhub.memory.formats import cold, entries
 from memoryhub.memory.formats.markers import iso, size
-from memoryhub.memory.models import Receipt
 from memoryhub.memory.pipelines import activity
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
+from memoryhub.receipts.models import Receipt
 from memoryhub.store.models import Cause
 from memoryhub.workspaces.models import Workspace
 
@@ -67,7 +67,8 @@ def heat(folder: Folder) -> dict[str, dict[str, Any]]:
 def count_exposures(workspace: Workspace, settings: MemorySettings) -> None:
     """Receipts are counted afterwards, because a context call writes no file."""
     uncounted = Receipt.objects.filter(workspace=workspace, counted=False)
-    rows = list(uncounted.order_by("pk").values_list("pk", "created_at", "titles"))
+    found = uncounted.filter(delivered=True).order_by("pk").values_list("pk", "created_at", "report__entries")
+    rows = [(pk, at, [entry["title"] for entry in recalled or ()]) for pk, at, recalled in found]
     counts = Counter(title for _, _, titles in rows for title in titles)
     if counts and settings.memory_heat:
         folder, latest = Folder(workspace), {title: at for _, at, titles in rows for title in titles}

@@ -3,12 +3,12 @@
 `system` is made of nothing that depends on the prompt or on today's log, so that prompt caches hold.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
 from memoryhub.memory.formats import logs, passages
-from memoryhub.memory.formats.entries import PREAMBLE, Entry, fingerprint
+from memoryhub.memory.formats.entries import PREAMBLE, Entry
 from memoryhub.memory.recall import excerpts
 from memoryhub.memory.recall.ranking import Candidate, Library, Outcome, Ranking
 from memoryhub.memory.schema import MemorySettings
@@ -37,7 +37,7 @@ class Sources:
     memory: Library
     profile: str = ""
     pins: str = ""
-    todays_log: str = ""
+    todays_log: Library = field(default_factory=lambda: Library(()))
     earlier_logs: Sequence[tuple[date, str]] = ()  # newest first
     history: Library = field(default_factory=lambda: Library(()))  # those logs, to rank
 
@@ -45,10 +45,10 @@ class Sources:
 @dataclass(frozen=True)
 class Layer:
     name: str
+    heading: str
+    text: str
     budget: int
     wanted: int
-    used: int
-    start: int  # in its block's text
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,13 @@ class Shown:
     candidate: Candidate
     cap: int
     wanted: int
+    heading: str
     text: str
+    keys: Sequence[str]  # of its passages
+
+    @property
+    def title(self) -> str:
+        return self.candidate.entry.title_for_agents or one_line(self.text, _TITLE_CHARS)
 
 
 @dataclass
@@ -73,7 +79,7 @@ class Block:
         self.squeezed |= len(text) < wanted and self.allowance(heading, budget) < min(budget, wanted)
         if text:
             self.text += self._opening(heading) + text
-        self.layers.append(Layer(name, budget, wanted, len(text), len(self.text) - len(text)))
+        self.layers.append(Layer(name, heading and f"## {heading}", text, budget, wanted))
 
     def add_head(self, name: str, heading: str, text: str, budget: int) -> None:
         self.add(name, heading, excerpts.head(text, self.allowance(heading, budget)), budget, len(text))
@@ -87,9 +93,11 @@ class Assembly:
     system: Block
     recall: Block
     ranking: Ranking
-    shown: list[Shown]
-    from_logs: list[Shown]
-    sent: list[str]  # names what the session has now been given
+    given: dict[str, list[Shown]]  # by layer
+
+    @property
+    def shown(self) -> list[Shown]:
+        return self.given["entries"]
 
 
 def assemble(
@@ -99,23 +107,23 @@ def assemble(
     *,
     already_sent: Collection[str] = (),
     taken: int = 0,
+    is_echo: Callable[[str], bool] = lambda text: False,
 ) -> Assembly:
     """`taken` is how much of the total other plugins have used."""
     total = settings.injection_max_chars
     system = _system(sources, settings, total - int(total * RECALL_SHARE) - taken)
     recall = _Recall(settings, total - taken - len(system.text), already_sent)
     ranking = sources.memory.rank(prompt, top_k=settings.relevant_top_k, today=sources.today)
-    new_lines = recall.unsent_lines(sources)
-
-    for_log = min(sum(len(line) + 1 for line in new_lines) + 40, settings.log_max_chars, recall.block.room // 3)
     budget = settings.relevant_top_k * settings.entry_max_chars
-    heading = f"Recalled from memory on {sources.today}"
-    shown = recall.add_entries("entries", heading, ranking.selected, budget, spare=for_log if new_lines else 0)
-    recall.add_log(new_lines, sources.today)
-    earlier = _from_history(sources, settings, prompt, ranking, system.text)
-    budget = settings.search_log_top_k * settings.entry_max_chars
-    from_logs = recall.add_entries("history", "From earlier logs", earlier, budget)
-    return Assembly(system, recall.block, ranking, shown, from_logs, recall.sent)
+    recall.add_entries("entries", f"Recalled from memory on {sources.today}", ranking.selected, budget)
+    for name, heading, log, budget in (
+        ("log", "From today's log", sources.todays_log, settings.log_max_chars),
+        ("history", "From earlier logs", sources.history, settings.search_log_top_k * settings.entry_max_chars),
+    ):
+        found = log.rank(prompt, top_k=settings.search_log_top_k, today=sources.today).selected
+        news = [c for c in _beyond(found, ranking, system.text) if not is_echo(c.entry.body)]
+        recall.add_entries(name, heading, news, budget)
+    return Assembly(system, recall.block, ranking, recall.given)
 
 
 def _system(sources: Sources, settings: MemorySettings, room: int) -> Block:
@@ -156,13 +164,11 @@ def _day_in_review(day: date, items: tuple[str, ...]) -> str:
     return "\n- ".join((f"### {day}", *items))
 
 
-def _from_history(
-    sources: Sources, settings: MemorySettings, prompt: str, ranking: Ranking, system: str
-) -> list[Candidate]:
+def _beyond(found: list[Candidate], ranking: Ranking, system: str) -> list[Candidate]:
+    """What the logs add to the entries."""
     # Where an entry on this subject was corrected or retracted, the logs still have the old version.
     if any(c.evidence.suffices and not c.entry.is_current for c in ranking.candidates):
         return []
-    found = sources.history.rank(prompt, top_k=settings.search_log_top_k, today=sources.today).selected
     best = max((candidate.evidence.words for candidate in ranking.selected), key=len, default=frozenset())
     return [c for c in found if one_line(c.entry.body) not in system and not c.evidence.words < best]
 
@@ -172,32 +178,9 @@ class _Recall:
         self.settings = settings
         self.block = Block(room)
         self.already_sent = already_sent
-        self.sent: list[str] = []
+        self.given: dict[str, list[Shown]] = {}
 
-    def unsent_lines(self, sources: Sources) -> list[str]:
-        """The end of today's log, less what the session has had."""
-        lines: list[str] = []
-        room = self.settings.log_max_chars + 1
-        for line in reversed(logs.running_lines(sources.todays_log)):
-            room -= len(line) + 1
-            if room < 0 and lines:
-                break
-            lines.append(line)
-        return [line for line in reversed(lines) if _line_key(sources.today, line) not in self.already_sent]
-
-    def add_log(self, lines: list[str], today: date) -> None:
-        heading, budget = f"Today's log ({today})", self.settings.log_max_chars
-        room, whole = self.block.allowance(heading, budget), "\n".join(lines)
-        text = whole
-        if len(whole) > room:
-            start = whole.find("\n", len(whole) - room - 1)
-            text = whole[start + 1 :] if start >= 0 else excerpts.head(lines[-1], room)
-        self.block.add("log", heading, text, budget, len(whole))
-        self.sent += [_line_key(today, line) for line in lines[-text.count("\n") - 1 :] if text]
-
-    def add_entries(
-        self, name: str, heading: str, candidates: list[Candidate], budget: int, spare: int = 0
-    ) -> list[Shown]:
+    def add_entries(self, name: str, heading: str, candidates: list[Candidate], budget: int) -> None:
         cap = self.settings.entry_max_chars
         plans = []
         for candidate in candidates:
@@ -208,7 +191,7 @@ class _Recall:
                 candidate.outcome = Outcome.ALREADY_SENT
         headings = [_heading(candidate.entry) for candidate, _, _ in plans]
         overhead = sum(len(text) + 2 for text in headings)
-        room = min(budget + overhead, self.block.allowance(heading, self.block.room) - spare)
+        room = min(budget + overhead, self.block.allowance(heading, self.block.room))
         self.block.squeezed |= room - overhead < sum(min(size, cap) for _, _, size in plans)
 
         shown, texts = [], []
@@ -220,11 +203,11 @@ class _Recall:
                 continue
             room -= len(title) + len(text) + 2
             texts.append(title + text)
-            shown.append(Shown(candidate, share, size, text))
-            self.sent += [excerpts.key_of(candidate.entry, passage) for passage in kept]
+            keys = [excerpts.key_of(candidate.entry, passage) for passage in kept]
+            shown.append(Shown(candidate, share, size, title, text, keys))
         whole = max(overhead - 2 + sum(size for _, _, size in plans), 0)
         self.block.add(name, heading, "\n\n".join(texts), budget + overhead, whole)
-        return shown
+        self.given[name] = shown
 
     def _caps(self, entries: list[tuple[float, int]], room: int) -> list[int]:
         """Each entry's characters, from its score and size. When room is short, the best are served first."""
@@ -240,7 +223,3 @@ class _Recall:
 def _heading(entry: Entry) -> str:
     title, day = one_line(entry.title_for_agents, _TITLE_CHARS), entry.metadata.day
     return f"#### {title} ({day})\n" if title and day else f"#### {title or day}\n"
-
-
-def _line_key(day: date, line: str) -> str:
-    return fingerprint(f"{day}\n{line}")[:12]

@@ -1,51 +1,61 @@
-"""The context block, its receipt, and the preview that changes nothing."""
+"""What memory offers a context call."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Max
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from memoryhub import limits
 from memoryhub.config import store
 from memoryhub.errors import Refusal
-from memoryhub.journal.events import Kind
-from memoryhub.journal.models import Event
 from memoryhub.memory.entries.resemblance import CrossLayerWarning, across_layers
-from memoryhub.memory.models import Receipt
+from memoryhub.memory.models import Trace
 from memoryhub.memory.recall import reports
-from memoryhub.memory.recall.assembly import assemble
+from memoryhub.memory.recall.assembly import Assembly, Layer, assemble
 from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
-from memoryhub.phrases import freeze, phrase
-from memoryhub.plugins import ContextBlock, ContextRequest
+from memoryhub.offers import ContextRequest, Contribution, Moment, Passage, Section
+from memoryhub.phrases import phrase
+from memoryhub.receipts.models import Receipt
 from memoryhub.workspaces.models import Workspace
 
+LAYERS = {
+    "introduction": gettext_noop("Introduction"),
+    "pins": gettext_noop("Pins"),
+    "profile": gettext_noop("Profile"),
+    "review": gettext_noop("Recent days"),
+    "contents": gettext_noop("Titles"),
+    "entries": gettext_noop("Entries"),
+    "log": gettext_noop("Today's log"),
+    "history": gettext_noop("Earlier logs"),
+}
 
-def context(request: ContextRequest) -> ContextBlock:
+
+def limit(workspace: Workspace) -> int:
+    return store.load(MemorySettings, workspace).injection_max_chars
+
+
+def context(request: ContextRequest) -> Contribution:
     settings = store.load(MemorySettings, request.workspace)
-    if not settings.enabled:
-        return ContextBlock()
+    if not settings.enabled or request.moment is Moment.FAILURE:
+        return Contribution()
     reader = Reader(request.workspace, settings)
     sources = reader.sources(request.caller.user)
-    assembly = assemble(sources, settings, request.query, already_sent=_sent(request), taken=request.used_chars)
-    report = reports.describe(assembly, settings, taken=request.used_chars)
-    receipt = Receipt.objects.create(
-        workspace=request.workspace,
-        user=request.caller.user,
-        session=request.session,
-        created_at=timezone.now(),
-        sent=assembly.sent,
-        titles=[shown.candidate.entry.title for shown in assembly.shown],
-        prompt=request.query,
-        report=report | {"problems": list(map(freeze, reader.problems))},
+    taken = request.used_chars + 2  # context/ counts a blank line between our two blocks too
+    assembly = assemble(
+        sources, settings, request.prompt, already_sent=request.sent, taken=taken, is_echo=partial(_is_echo, request)
     )
-    return ContextBlock(assembly.system.text, assembly.recall.text, receipt.pk, reader.problems)
+    report = reports.describe(assembly, settings, taken=request.used_chars)
+    return Contribution(list(_sections(assembly)), reader.problems, report=report)
 
 
 def preview(workspace: Workspace, user: User, prompt: str) -> dict[str, Any]:
-    """The report that the first prompt of a session would get."""
+    """Memory's own part of the report that the first prompt of a session would get."""
     if not 0 < len(prompt.strip()) <= limits.QUERY_CHARS:
         raise Refusal(phrase("Give a prompt of 1 to %(limit)s characters.", limit=limits.QUERY_CHARS))
     settings = store.load(MemorySettings, workspace)
@@ -66,15 +76,23 @@ def drop_old_receipts(workspace: Workspace, settings: MemorySettings) -> None:
     Receipt.objects.filter(workspace=workspace, created_at__lt=oldest).delete()
 
 
-def _sent(request: ContextRequest) -> set[str]:
-    """What the session has been given since its host last compacted its context."""
-    if not request.session:
-        return set()
-    receipts = Receipt.objects.filter(workspace=request.workspace, session=request.session, user=request.caller.user)
-    given = [row for row in receipts.values_list("created_at", "sent") if row[1]]
-    if not given:
-        return set()
-    events = Event.objects.filter(session__workspace=request.workspace, session__key=request.session)
-    compactions = events.filter(kind__in=[Kind.REPLACEMENT, Kind.INJECTED], name__icontains="compact")
-    since = compactions.aggregate(at=Max("time"))["at"]
-    return {key for at, keys in given if since is None or at > since for key in keys}
+def _sections(assembly: Assembly) -> Iterator[Section]:
+    for layer in assembly.system.layers:
+        yield replace(_section(layer, [Passage("", layer.text)]), block="system")
+    for layer in assembly.recall.layers:
+        given = assembly.given[layer.name]
+        yield _section(layer, [Passage("", each.heading + each.text, each.title, parts=each.keys) for each in given])
+
+
+def _section(layer: Layer, passages: list[Passage]) -> Section:
+    """The assembly has shared out the room already, as only it can cut an entry down to its relevant passages."""
+    title = phrase(LAYERS[layer.name])
+    return Section(layer.name, title, layer.heading, passages, layer.budget, separator="\n\n", wanted=layer.wanted)
+
+
+def _is_echo(request: ContextRequest, text: str) -> bool:
+    """Whether a log has this from one of the session's own turns, which the agent still has before it."""
+    own = Trace.objects.filter(workspace=request.workspace, session=request.session, text__contains=text)
+    if request.compacted_at:
+        own = own.filter(created_at__gt=request.compacted_at)
+    return bool(request.session) and own.exists()

@@ -45,7 +45,7 @@ class Reader:
             memory=self.memory(),
             profile=_without_title(self._text(lambda: profile_path(user)), self.redact) if user else "",
             pins=self.pins(),
-            todays_log=_redacted(self.text(*places[self.today]), self.redact) if self.today in places else "",
+            todays_log=history(self.logs({day: place for day, place in places.items() if day == self.today})),
             earlier_logs=earlier,
             history=history(earlier[:searched]),
         )

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from memoryhub.memory.recall.assembly import Assembly, Shown
+from memoryhub.memory.recall.assembly import Assembly, Layer, Shown
 from memoryhub.memory.recall.ranking import Candidate
 from memoryhub.memory.schema import MemorySettings
 
@@ -14,8 +14,8 @@ _OTHER_LAYERS = ("pins", "profile", "review", "log")
 def describe(assembly: Assembly, settings: MemorySettings, taken: int = 0) -> dict[str, Any]:
     ranking, blocks = assembly.ranking, {"system": assembly.system, "recall": assembly.recall}
     top = max((candidate.score for candidate in ranking.candidates), default=1)
-    layers = [vars(layer) | {"block": name} for name, block in blocks.items() for layer in block.layers]
-    cut = (min(layer.wanted, layer.budget) - layer.used for block in blocks.values() for layer in block.layers)
+    layers = [_layer(layer, name, block.text) for name, block in blocks.items() for layer in block.layers]
+    cut = (min(layer.wanted, layer.budget) - len(layer.text) for block in blocks.values() for layer in block.layers)
     typed = {word.term: word.typed or word.term for word in ranking.prompt.words}
     size = len(assembly.system.text) + len(assembly.recall.text)
     return {
@@ -44,6 +44,11 @@ def other_layers(report: dict[str, Any]) -> dict[str, str]:
     """The text of each layer that could clash with an entry."""
     layers = (layer for layer in report["layers"] if layer["name"] in _OTHER_LAYERS)
     return {layer["name"]: report[layer["block"]][layer["start"] :][: layer["used"]] for layer in layers}
+
+
+def _layer(layer: Layer, block: str, text: str) -> dict[str, Any]:
+    sizes = {"budget": layer.budget, "wanted": layer.wanted, "used": len(layer.text), "start": text.find(layer.text)}
+    return {"name": layer.name, "block": block, **sizes}
 
 
 def _mode(assembly: Assembly) -> str:

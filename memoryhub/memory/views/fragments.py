@@ -14,12 +14,13 @@ from memoryhub.errors import Refusal
 from memoryhub.journal.models import Session, Turn
 from memoryhub.memory import status
 from memoryhub.memory.folder import COLD
-from memoryhub.memory.models import Receipt, Trace
+from memoryhub.memory.models import Trace
 from memoryhub.memory.recall import searching
 from memoryhub.memory.templatetags.memory import entry_title
 from memoryhub.memory.views.common import address
 from memoryhub.phrases import phrase
 from memoryhub.plugins import Finding, Item
+from memoryhub.receipts.models import Receipt
 from memoryhub.review.models import Action, Proposal, State
 from memoryhub.text.cleaning import one_line
 from memoryhub.web.routes import caller_of

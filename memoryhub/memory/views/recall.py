@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from memoryhub.config import store
 from memoryhub.errors import NotFound
 from memoryhub.memory.forms import CaseForm, PromptForm
-from memoryhub.memory.models import RecallCase, Receipt
+from memoryhub.memory.models import RecallCase
 from memoryhub.memory.recall import cases, context, evaluation
 from memoryhub.memory.recall.ranking import Outcome
 from memoryhub.memory.recall.reading import Reader
@@ -16,6 +16,7 @@ from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.views import wording
 from memoryhub.memory.views.common import action, address, page, show
 from memoryhub.phrases import phrase, thaw
+from memoryhub.receipts.models import Receipt
 from memoryhub.web.pages import done, paged
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
@@ -97,7 +98,7 @@ def evaluate(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 
 
 def _receipts(request: HttpRequest) -> QuerySet[Receipt]:
-    return Receipt.objects.filter(user=caller_of(request).user)
+    return Receipt.objects.filter(user=caller_of(request).user, report__has_key="mode")
 
 
 def _receipt(request: HttpRequest, workspace: Workspace, id: int | None) -> Receipt | None:
@@ -110,7 +111,9 @@ def _explained(
     layers, reached = [], 0
     for layer in report["layers"]:
         width = layer["used"] * _BAR_WIDTH // report["limitChars"]
-        layers.append(layer | {"title": wording.LAYERS[layer["name"]], "x": reached, "width": width})
+        layers.append(
+            layer | {"title": thaw(layer.get("title")) or wording.LAYERS[layer["name"]], "x": reached, "width": width}
+        )
         reached += width
     candidates = [
         candidate | {"why": wording.OUTCOMES[candidate["reason"]], "chosen": candidate["reason"] == Outcome.SELECTED}

@@ -15,13 +15,14 @@ from memoryhub.llm.models import Provider
 from memoryhub.memory import jobs, naming, status
 from memoryhub.memory.entries import editing
 from memoryhub.memory.folder import MEMORY, Folder
-from memoryhub.memory.models import Activity, Receipt
+from memoryhub.memory.models import Activity
 from memoryhub.memory.naming import name_of
 from memoryhub.memory.pipelines import activity, asking, cleanup
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.wb_compat.contents import Answer, without_text
 from memoryhub.memory.wb_compat.routing import Call
 from memoryhub.phrases import message_of, phrase
+from memoryhub.receipts.models import Receipt
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role
 
@@ -39,7 +40,9 @@ def read_status(call: Call) -> Answer:
         return about | _nothing_yet(store.load(MemorySettings))
     now, matched = status.Status(workspace), latest is not None and latest.workspace == workspace
     settings, done = now.settings, now.last_distilled
-    receipt = Receipt.objects.filter(workspace=workspace, user=call.caller.user).order_by("pk").last()
+    receipt = (
+        Receipt.objects.filter(workspace=workspace, user=call.caller.user, report__has_key="mode").order_by("pk").last()
+    )
     compacted = activity.last(workspace, activity.Stage.COMPACT)
     failed = {str(day): job for day, job in now.pending.items() if job and job.failed}
     retries = {day: {"attempts": job.attempts, "nextRetryAt": job.next_try} for day, job in failed.items()}
