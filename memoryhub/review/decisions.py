@@ -1,7 +1,7 @@
 """Approving, rejecting and taking back. Pages, the API and plugins all come through here."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -25,11 +25,21 @@ def version_of(proposal: Proposal) -> str:
     return storage.revision_of(proposal.content.encode())[:16]
 
 
+def holding(workspace_id: int, plugin: str) -> AbstractContextManager[None]:
+    """Hold a plugin's proposals in a workspace against every other process."""
+    return storage.locked(settings.DATA_DIR / "proposals" / f"{workspace_id}-{plugin}")
+
+
 @contextmanager
 def locked(proposal: Proposal) -> Iterator[None]:
-    """Hold the proposal against every other process, and reload it."""
-    with storage.locked(settings.DATA_DIR / "proposals" / str(proposal.pk)):
-        proposal.refresh_from_db()
+    """Hold the proposal, and reload it."""
+    with holding(proposal.workspace_id, proposal.plugin):
+        try:
+            proposal.refresh_from_db()
+        except Proposal.DoesNotExist:
+            raise Conflict(
+                phrase("%(name)s changed meanwhile. Look at it again, then retry.", name=proposal.name)
+            ) from None
         yield
 
 
@@ -38,18 +48,17 @@ def approve(proposal: Proposal, user: User | None, *, content: str | None = None
     with locked(proposal):
         if proposal.state == State.APPROVED and content is None:
             return
-        _require_pending(proposal)
-        if version and version != version_of(proposal):
-            raise Conflict(phrase("“%(name)s” has grown since you opened it. Read it again.", name=proposal.name))
+        _require_pending(proposal, version)
         if content is not None:
+            proposal.unedited = proposal.content
             _edit(proposal, content)
         handler_of(proposal).apply(proposal, user)
         _decide(proposal, State.APPROVED, user)
 
 
-def reject(proposal: Proposal, user: User, reason: str = "") -> None:
+def reject(proposal: Proposal, user: User, reason: str = "", *, version: str = "") -> None:
     with locked(proposal):
-        _require_pending(proposal)
+        _require_pending(proposal, version)
         proposal.reason = redactor_for(proposal.workspace)(reason.strip())[:2000]
         _decide(proposal, State.REJECTED, user)
 
@@ -61,8 +70,10 @@ def undo(proposal: Proposal, user: User) -> None:
             raise Conflict(phrase("“%(name)s” has not been decided, so there is nothing to undo.", name=proposal.name))
         if proposal.state == State.APPROVED:
             handler_of(proposal).undo(proposal, user)
-        proposal.state, proposal.reason, proposal.decided_by, proposal.decided_at = State.PENDING, "", None, None
-        proposal.save()
+        if proposal.unedited:
+            _edit(proposal, proposal.unedited)
+        proposal.reason = proposal.unedited = ""
+        _decide(proposal, State.PENDING, None)
 
 
 def handler_of(proposal: Proposal) -> plugins.Review:
@@ -71,9 +82,11 @@ def handler_of(proposal: Proposal) -> plugins.Review:
     return handler
 
 
-def _require_pending(proposal: Proposal) -> None:
+def _require_pending(proposal: Proposal, version: str) -> None:
     if proposal.state != State.PENDING:
         raise Conflict(phrase("“%(name)s” has been decided already. Undo that first.", name=proposal.name))
+    if version and version != version_of(proposal):
+        raise Conflict(phrase("“%(name)s” has grown since you opened it. Read it again.", name=proposal.name))
 
 
 def _edit(proposal: Proposal, content: str) -> None:
@@ -87,5 +100,9 @@ def _edit(proposal: Proposal, content: str) -> None:
 
 
 def _decide(proposal: Proposal, state: State, user: User | None) -> None:
-    proposal.state, proposal.decided_by, proposal.decided_at = state, user, timezone.now()
+    proposal.state, proposal.decided_by, proposal.decided_at = state, user, None
+    if state != State.PENDING:
+        proposal.decided_at = timezone.now()
     proposal.save()
+    if decided := handler_of(proposal).decided:
+        decided(proposal)

@@ -18,7 +18,7 @@ def proposals_of(plugin: str, formats: Mapping[str, Format]) -> Rows:
         Proposal,
         gettext_noop("proposals"),
         ("summary", "reason", "stored_warnings"),
-        formats,
+        {**formats, "unedited": formats["content"]},
         only=Q(plugin=plugin),
         url=lambda row: f"{reverse('review:inbox')}?workspace={row.workspace.slug}&state={row.state}&item={row.pk}",
         lock=decisions.locked,

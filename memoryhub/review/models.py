@@ -30,12 +30,14 @@ class Proposal(models.Model):
     name = models.CharField(max_length=200)
     summary = models.TextField(blank=True)
     content = models.TextField()  # Markdown, perhaps with front matter: what the reviewer reads and may edit
+    unedited = models.TextField(blank=True)  # the content as it was proposed, if it was approved with an edit
     base = models.TextField(blank=True)  # what it replaces, for the diff
     base_revision = models.CharField(max_length=64, blank=True)
     target = models.TextField(blank=True)  # the file, as shown to the reviewer
     made_by = models.CharField(max_length=200, blank=True)  # the model; blank if made without one
     stored_warnings = models.JSONField(default=list)
     support = models.PositiveIntegerField(default=1)  # how many sessions back it; more sorts higher
+    parts = models.PositiveIntegerField(default=0)  # how many of its changes wait in the inbox, each on its own
     turns = models.ManyToManyField(Turn, related_name="proposals")
     data = models.JSONField(default=dict)  # the plugin's own
 

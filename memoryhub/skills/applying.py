@@ -8,16 +8,17 @@ from django.contrib.auth.models import User
 from memoryhub.errors import Conflict, Invalid
 from memoryhub.files import storage
 from memoryhub.phrases import phrase
-from memoryhub.review.models import Action, Proposal
+from memoryhub.review.models import Action, Proposal, State
 from memoryhub.skills.document import Document, check_name, check_text, with_ownership
-from memoryhub.skills.evidence.assessment import assess, shelf_for
+from memoryhub.skills.lessons import deciding, items, proposals, reading
+from memoryhub.skills.lessons.filing import revises
+from memoryhub.skills.lessons.proposals import shelf_for
 from memoryhub.skills.library import changes
 from memoryhub.skills.library.shelves import Shelf, Skill
 from memoryhub.skills.library.supporting import all_files_of
+from memoryhub.skills.models import Lesson, LessonState
 from memoryhub.store import writes
 from memoryhub.store.models import Cause, Source
-
-_REASSESSED_TURNS = 50
 
 
 def apply(proposal: Proposal, user: User | None) -> None:
@@ -70,7 +71,41 @@ def edited(proposal: Proposal) -> None:
     elif document.name not in (proposal.name, Document.parse(proposal.base).name):
         raise Invalid(phrase("The name must stay %(name)s.", name=proposal.name))
     proposal.content, proposal.summary = with_ownership(proposal.content, True, portable=portable), document.description
-    assess(proposal, list(proposal.turns.order_by("-pk")[:_REASSESSED_TURNS]))
+
+
+def decided(proposal: Proposal) -> None:
+    """Its lessons follow it."""
+    lessons = list(proposal.lessons.select_related("replaces").order_by("pk"))
+    if proposal.state == State.APPROVED:
+        _follow_content(proposal, lessons)
+    for lesson in lessons:
+        if proposal.state == State.REJECTED:
+            deciding.mark_rejected(lesson, proposal.decided_by, proposal.reason)
+        elif proposal.state == State.PENDING:
+            lesson.skill = proposal.name
+            deciding.reopen(lesson)
+    reading.sync(proposal.workspace)
+    if proposal.state == State.PENDING and lessons:
+        proposals.rebuild(shelf_for(proposal), proposal.name, keep=proposal)
+    deciding.rebuild_around(proposal.workspace, lessons)
+
+
+def _follow_content(proposal: Proposal, lessons: list[Lesson]) -> None:
+    """A lesson that was reworded before approval is approved, and one that was edited out is rejected."""
+    written, user = items.texts(proposal.content), proposal.decided_by
+    known = {*items.texts(proposal.base), *(lesson.text for lesson in lessons)}
+    fresh = [text for text in written if text not in known]
+    for lesson in lessons:
+        if not lesson.retires and lesson.text not in written:
+            lesson.text = next((text for text in fresh if revises(text, lesson.text)), lesson.text)
+            fresh = [text for text in fresh if text != lesson.text]
+        if (lesson.text in written) == lesson.retires:
+            deciding.mark_rejected(lesson, user, "")
+            continue
+        lesson.skill, old = proposal.name, lesson.replaces
+        if old and old.state == LessonState.APPROVED and (old.scope, old.skill) != (lesson.scope, lesson.skill):
+            deciding.take_out(old, Cause.APPROVED, user)
+        deciding.mark_approved(lesson, user)
 
 
 def _unchanged(shelf: Shelf, name: str, text: str) -> Skill:

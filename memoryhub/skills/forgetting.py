@@ -18,9 +18,10 @@ from memoryhub.review.forgetting import proposals_of
 from memoryhub.review.models import Action, Proposal, State
 from memoryhub.skills.document import MARKER_KEY, Document
 from memoryhub.skills.evidence.assessment import assess, body_of
+from memoryhub.skills.lessons import files
 from memoryhub.skills.library import mirror
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, shelves_of
-from memoryhub.skills.models import Checkpoint, Load
+from memoryhub.skills.models import Checkpoint, Lesson, Load, Telling
 from memoryhub.skills.reflection import filing
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.statements import headings, statements, without_rules
@@ -58,8 +59,19 @@ ROWS = (
         {"target": in_path, "data.rules.text": plain, "data.commands.text": plain}
         | dict.fromkeys(("name", "data.resembles", "data.absorbs.name"), as_name)
         | {"data.absorbs.entry": lambda entry, scrub: in_path(f"{entry}.md", scrub).removesuffix(".md")}
-        | dict.fromkeys(("content", "base", "data.absorbs.text"), in_skill),
+        | dict.fromkeys(("content", "base", "data.draft", "data.absorbs.text"), in_skill),
     ),
+    Rows(
+        Lesson,
+        gettext_noop("lessons"),
+        (
+            *("text", "proposed", "heading", "wording", "reason", "stored_warnings", "suggested_guard"),
+            *("evidence.commands.text", "evidence.doubts"),
+        ),
+        {"skill": as_name},
+        lock=lambda lesson: files.holding(lesson.workspace),
+    ),
+    Rows(Telling, gettext_noop("sources of lessons"), ["quote"], session="session"),
     Rows(Checkpoint, gettext_noop("skill reviews"), ["stored_outcome"], workspace="session__workspace"),
     Rows(Load, gettext_noop("skill loads"), formats={"name": as_name}),
 )

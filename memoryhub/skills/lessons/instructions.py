@@ -1,0 +1,98 @@
+"""What a project tells its agents already. These files are read and never written."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from memoryhub.config.redaction import redactor_for
+from memoryhub.errors import Refusal
+from memoryhub.files import storage
+from memoryhub.files.paths import inside
+from memoryhub.skills.document import Document
+from memoryhub.skills.library.shelves import gather
+from memoryhub.skills.statements import statements
+from memoryhub.text.cleaning import storable
+from memoryhub.text.likeness import compare, same
+from memoryhub.text.sentences import split_sentences
+from memoryhub.workspaces.models import Workspace
+
+# In any letter case.
+_PATTERNS = (
+    "claude.md",
+    "claude.local.md",
+    ".claude/claude.md",
+    ".claude/rules/**/*.md",
+    "agents.md",
+    "agents.override.md",
+    "gemini.md",
+    ".cursorrules",
+    ".cursor/rules",
+    ".cursor/rules/**/*.md",
+    ".cursor/rules/**/*.mdc",
+    ".github/copilot-instructions.md",
+    ".github/instructions/**/*.md",
+    ".*/skills/*/skill.md",
+    "skills/*/skill.md",
+)
+_SUFFIXES = (".md", ".mdc", ".markdown")
+_MOST_FILES = 200
+_MOST_CHARS = 100_000  # of one file
+
+
+@dataclass(frozen=True)
+class Instruction:
+    file: str  # within the project
+    text: str  # one statement, redacted
+
+
+def read(workspace: Workspace) -> list[Instruction]:
+    """Distilled skills and their copies are left out: their items are lessons."""
+    redact, texts = redactor_for(workspace), dict[str, str]()
+    for skill in gather([workspace], with_user=False)[0]:
+        if not skill.owned and not skill.error:
+            texts[skill.shelf.shown(skill.file.path)] = skill.document.body
+    for path in islice(_paths(workspace.root), _MOST_FILES):
+        with suppress(Refusal):
+            target = inside(workspace.root, path)
+            # Links come with any clone, and one to .env must not reach a model.
+            if target.suffix.lower() in _SUFFIXES or target.name == path.name:
+                texts[path.relative_to(workspace.root).as_posix()] = _body(storage.read(target).text)
+    return [
+        Instruction(file, statement)
+        for file, text in texts.items()
+        for statement in _statements(redact(storable(text[:_MOST_CHARS])))
+    ]
+
+
+def stating(instructions: list[Instruction], lesson: str) -> Instruction | None:
+    return next((each for each in instructions if any(same(lesson, piece) for piece in _pieces(each.text))), None)
+
+
+def against(instructions: list[Instruction], lesson: str) -> list[Instruction]:
+    return [each for each in instructions if any(compare(lesson, piece).conflicts for piece in _pieces(each.text))]
+
+
+def _paths(root: Path) -> Iterator[Path]:
+    for pattern in _PATTERNS:
+        caseless = "".join(f"[{letter}{letter.upper()}]" if letter.isalpha() else letter for letter in pattern)
+        with suppress(OSError):
+            yield from sorted(path for path in root.glob(caseless) if path.is_file())
+
+
+def _body(text: str) -> str:
+    try:
+        document = Document.parse(text)
+    except Refusal:  # Cursor's own front matter, such as `globs: *.ts`, is not YAML
+        return text.split("\n---", 1)[-1]
+    return "" if document.owned else document.body
+
+
+_statements = lru_cache(maxsize=256)(statements)
+
+
+@lru_cache(maxsize=8192)
+def _pieces(statement: str) -> set[str]:
+    return {statement, *split_sentences(statement)}
