@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import F, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from memoryhub import limits, plugins
@@ -14,6 +15,8 @@ from memoryhub.errors import Conflict, Invalid, TooLarge
 from memoryhub.files import storage
 from memoryhub.phrases import phrase
 from memoryhub.review.models import Proposal, State
+
+decided = Signal()  # with `proposal`, still locked, once it is approved, rejected or pending again
 
 
 def in_order(proposals: QuerySet[Proposal]) -> QuerySet[Proposal]:
@@ -104,5 +107,4 @@ def _decide(proposal: Proposal, state: State, user: User | None) -> None:
     if state != State.PENDING:
         proposal.decided_at = timezone.now()
     proposal.save()
-    if decided := handler_of(proposal).decided:
-        decided(proposal)
+    decided.send(Proposal, proposal=proposal)

@@ -68,10 +68,10 @@ ROWS = (
             *("text", "proposed", "heading", "wording", "reason", "stored_warnings", "suggested_guard"),
             *("evidence.commands.text", "evidence.doubts"),
         ),
-        {"skill": as_name},
+        {"skill": as_name, "scope": ours, "made_by": ours},
         lock=lambda lesson: files.holding(lesson.workspace),
     ),
-    Rows(Telling, gettext_noop("sources of lessons"), ["quote"], session="session"),
+    Rows(Telling, gettext_noop("sources of lessons"), ["quote"], {"session": ours}, session="session"),
     Rows(Checkpoint, gettext_noop("skill reviews"), ["stored_outcome"], workspace="session__workspace"),
     Rows(Load, gettext_noop("skill loads"), formats={"name": as_name}),
 )

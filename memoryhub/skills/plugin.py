@@ -6,6 +6,8 @@ from django.utils.translation import gettext_lazy as _
 from memoryhub.config.store import settings_changed
 from memoryhub.jobs import queue
 from memoryhub.plugins import Plugin, Review
+from memoryhub.review import decisions
+from memoryhub.review.models import Proposal
 from memoryhub.skills import applying, forgetting, jobs
 from memoryhub.skills.library import health
 from memoryhub.skills.library.mirror import mirror_workspace
@@ -38,3 +40,9 @@ def _copy_for_claude_code(
     if before.claude_skills != after.claude_skills:
         workspaces = [workspace] if workspace else Workspace.objects.all()
         queue.enqueue_all(queue.new_job(mirror_workspace, each.pk, workspace=each) for each in workspaces)
+
+
+@receiver(decisions.decided)
+def _decide_its_lessons(proposal: Proposal, **_: Any) -> None:
+    if proposal.plugin == DistillSettings.name:
+        applying.decided(proposal)

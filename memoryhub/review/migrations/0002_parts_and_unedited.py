@@ -4,20 +4,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('review', '0001_initial'),
+        ("review", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='proposal',
-            name='parts',
+            model_name="proposal",
+            name="parts",
             field=models.PositiveIntegerField(default=0),
         ),
         migrations.AddField(
-            model_name='proposal',
-            name='unedited',
+            model_name="proposal",
+            name="unedited",
             field=models.TextField(blank=True),
         ),
     ]

@@ -148,7 +148,12 @@ def reopen(lesson: Lesson) -> None:
     lesson.outdated.filter(state=LessonState.PENDING).update(state=LessonState.RETIRED)
     replaced = lesson.outdated.filter(state=LessonState.RETIRED).exclude(approved_at=None)
     replaced.update(state=LessonState.APPROVED, outdated_by=None)
-    lesson.state, lesson.text, lesson.reason, lesson.held = LessonState.PENDING, lesson.proposed or lesson.text, "", True
+    lesson.state, lesson.text, lesson.reason, lesson.held = (
+        LessonState.PENDING,
+        lesson.proposed or lesson.text,
+        "",
+        True,
+    )
     lesson.user = lesson.decided_by = lesson.decided_at = lesson.approved_at = lesson.outdated_by = None
     lesson.save()
 

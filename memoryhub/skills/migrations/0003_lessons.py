@@ -7,59 +7,134 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('journal', '0001_initial'),
-        ('review', '0002_parts_and_unedited'),
-        ('skills', '0002_versions_to_the_store'),
-        ('workspaces', '0001_initial'),
+        ("journal", "0001_initial"),
+        ("review", "0002_parts_and_unedited"),
+        ("skills", "0002_versions_to_the_store"),
+        ("workspaces", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Lesson',
+            name="Lesson",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('state', models.CharField(choices=[('maybe', 'Maybe'), ('pending', 'Pending'), ('approved', 'Approved'), ('rejected', 'Rejected'), ('retired', 'Retired')], default='pending', max_length=12)),
-                ('text', models.TextField()),
-                ('proposed', models.TextField(blank=True)),
-                ('scope', models.CharField(default='project', max_length=12)),
-                ('skill', models.CharField(max_length=255)),
-                ('heading', models.TextField(blank=True)),
-                ('wording', models.JSONField(default=dict)),
-                ('retires', models.BooleanField(default=False)),
-                ('made_by', models.CharField(blank=True, max_length=200)),
-                ('evidence', models.JSONField(default=dict)),
-                ('stored_warnings', models.JSONField(default=list)),
-                ('suggested_guard', models.JSONField(null=True)),
-                ('held', models.BooleanField(default=False)),
-                ('reason', models.TextField(blank=True)),
-                ('decided_at', models.DateTimeField(null=True)),
-                ('approved_at', models.DateTimeField(null=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('decided_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('outdated_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='outdated', to='skills.lesson')),
-                ('proposal', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='lessons', to='review.proposal')),
-                ('replaces', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='replacements', to='skills.lesson')),
-                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('workspace', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='lessons', to='workspaces.workspace')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("maybe", "Maybe"),
+                            ("pending", "Pending"),
+                            ("approved", "Approved"),
+                            ("rejected", "Rejected"),
+                            ("retired", "Retired"),
+                        ],
+                        default="pending",
+                        max_length=12,
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("proposed", models.TextField(blank=True)),
+                ("scope", models.CharField(default="project", max_length=12)),
+                ("skill", models.CharField(max_length=255)),
+                ("heading", models.TextField(blank=True)),
+                ("wording", models.JSONField(default=dict)),
+                ("retires", models.BooleanField(default=False)),
+                ("made_by", models.CharField(blank=True, max_length=200)),
+                ("evidence", models.JSONField(default=dict)),
+                ("stored_warnings", models.JSONField(default=list)),
+                ("suggested_guard", models.JSONField(null=True)),
+                ("held", models.BooleanField(default=False)),
+                ("reason", models.TextField(blank=True)),
+                ("decided_at", models.DateTimeField(null=True)),
+                ("approved_at", models.DateTimeField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "decided_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "outdated_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="outdated",
+                        to="skills.lesson",
+                    ),
+                ),
+                (
+                    "proposal",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="lessons",
+                        to="review.proposal",
+                    ),
+                ),
+                (
+                    "replaces",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="replacements",
+                        to="skills.lesson",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="lessons", to="workspaces.workspace"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Telling',
+            name="Telling",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('session', models.CharField(blank=True, max_length=200)),
-                ('quote', models.TextField(blank=True)),
-                ('time', models.DateTimeField()),
-                ('lesson', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sources', to='skills.lesson')),
-                ('turn', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tellings', to='journal.turn')),
-                ('workspace', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='workspaces.workspace')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("session", models.CharField(blank=True, max_length=200)),
+                ("quote", models.TextField(blank=True)),
+                ("time", models.DateTimeField()),
+                (
+                    "lesson",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="sources", to="skills.lesson"
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tellings",
+                        to="journal.turn",
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspaces.workspace"
+                    ),
+                ),
             ],
         ),
         migrations.AddIndex(
-            model_name='lesson',
-            index=models.Index(fields=['state', 'workspace'], name='lessons_by_state'),
+            model_name="lesson",
+            index=models.Index(fields=["state", "workspace"], name="lessons_by_state"),
         ),
     ]
