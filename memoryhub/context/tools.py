@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from memoryhub import plugins
 from memoryhub.accounts.callers import Caller
 from memoryhub.errors import Conflict, NotFound
+from memoryhub.llm.agent.tools import TOOLS
 from memoryhub.phrases import phrase
 from memoryhub.validation import InvalidFields, problems_of
 from memoryhub.workspaces import access
@@ -14,7 +15,7 @@ from memoryhub.workspaces.models import Role, Workspace
 
 
 def all_tools() -> dict[str, plugins.Tool]:
-    return {tool.name: tool for plugin in plugins.installed() for tool in plugin.tools}
+    return {tool.name: tool for tools in (*(plugin.tools for plugin in plugins.installed()), TOOLS) for tool in tools}
 
 
 def definitions(workspace: Workspace | None) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ import time
 from datetime import timedelta
 
 from django.db import DatabaseError, close_old_connections
-from django.db.models import Exists, F
+from django.db.models import Exists, F, QuerySet
 from django.utils import timezone
 
 from memoryhub.database import write_transaction
@@ -24,19 +24,28 @@ held: set[str] = set()  # the claims of this process
 
 def claim(lane: str, **only: str) -> Job | None:
     """The job that has been due longest, now leased to the caller."""
-    states = state_filters()
-    paused = Exists(Job.objects.filter(states["running"], kind=PAUSE))
-    due = Job.objects.filter(states["due"], ~paused, lane=lane, kind__in=list(KINDS), **only)
-    for pk in list(due.order_by("run_at").values_list("pk", flat=True)[:8]):
-        token = secrets.token_hex(16)
-        with write_transaction():
-            taken = due.filter(pk=pk).update(
-                claim=token, lease_until=timezone.now() + LEASE, requested=False, attempts=F("attempts") + 1
-            )
-            if taken:
-                held.add(token)
-                return Job.objects.select_related("workspace").get(pk=pk)
-    return None
+    due = _unpaused().filter(state_filters()["due"], lane=lane, **only)
+    oldest = due.order_by("run_at").values_list("pk", flat=True)[:8]
+    return next(filter(None, (_take(due, pk, requested=False) for pk in oldest)), None)
+
+
+def claim_out_of_turn(pk: int) -> Job | None:
+    """This job, whatever it waits for, unless it is running. A run that was asked for meanwhile is still owed."""
+    return _take(_unpaused().exclude(state_filters()["running"]), pk)
+
+
+def _unpaused() -> QuerySet[Job]:
+    paused = Exists(Job.objects.filter(state_filters()["running"], kind=PAUSE))
+    return Job.objects.filter(~paused, kind__in=list(KINDS))
+
+
+def _take(jobs: QuerySet[Job], pk: int, **changes: bool) -> Job | None:
+    token, until = secrets.token_hex(16), timezone.now() + LEASE
+    with write_transaction():
+        if not jobs.filter(pk=pk).update(claim=token, lease_until=until, attempts=F("attempts") + 1, **changes):
+            return None
+        held.add(token)
+        return Job.objects.select_related("workspace").get(pk=pk)
 
 
 def release_all() -> None:

@@ -1,6 +1,7 @@
 """Running a claimed job and recording how it went."""
 
 import logging
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import Any
 
@@ -15,6 +16,8 @@ from memoryhub.jobs.models import Job
 from memoryhub.phrases import freeze, message_of, phrase
 
 log = logging.getLogger(__name__)
+
+current: ContextVar[Job | None] = ContextVar("job", default=None)  # the one that this thread runs
 
 _DEFAULT_WAIT = timedelta(minutes=10)
 _LONGEST_RETRY_AFTER = 24 * 3600
@@ -50,7 +53,7 @@ def run_now(job: Job) -> Any:
 
 def run(job: Job) -> object:
     """Returns what the job returned or raised."""
-    kind = KINDS[job.kind]
+    kind, outer = KINDS[job.kind], current.set(job)
     try:
         if job.attempts > kind.max_attempts and not job.failed:
             raise Refusal(phrase("The worker stopped each time that it ran this job."))
@@ -67,6 +70,7 @@ def run(job: Job) -> object:
         _finish(job, kind)
         return result
     finally:
+        current.reset(outer)
         leases.held.discard(job.claim)
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from memoryhub import limits
 from memoryhub.errors import Conflict
-from memoryhub.journal import turns
+from memoryhub.journal import learning, turns
 from memoryhub.journal.events import Conversation, Kind, NewEvent
 from memoryhub.journal.models import Event, Ledger, Session, Tombstone, Turn
 from memoryhub.phrases import phrase
@@ -38,7 +38,7 @@ def redacted(conversation: Conversation, redact: Callable[[str], str]) -> Conver
         cwd=storable(conversation.cwd),
         host=storable(conversation.host)[:40],
         parent=storable(conversation.parent)[:200],
-        events=[_redacted(event, redact) for event in conversation.events],
+        events=[_redacted(event, redact) for event in learning.marked(conversation.events)],
     )
 
 

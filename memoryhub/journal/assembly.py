@@ -12,6 +12,8 @@ ARGUMENT_CHARS = 4000
 
 def assemble(events: Sequence[Event], *, superseded: bool) -> dict[str, Any]:
     """Turn's fields, from its events in order. `superseded`: the next turn has begun, so this one is over."""
+    if any(event.meta.get("learning") for event in events):
+        return {"user_messages": [], "answer": "", "tools": [], "outcome": Outcome.LEARNING, "time": events[0].time}
     outcome = Outcome.INTERRUPTED.value if superseded else Outcome.OPEN.value
     messages: list[str] = []
     answer: list[str] = []

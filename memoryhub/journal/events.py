@@ -23,6 +23,7 @@ class Outcome(StrEnum):
     COMPLETED = "completed"
     INTERRUPTED = "interrupted"
     FAILED = "failed"
+    LEARNING = "learning"  # the agent answered our own tasks, so the turn stays empty and no plugin gets it
 
 
 @dataclass(slots=True)
@@ -40,6 +41,7 @@ class NewEvent:
     ok: bool | None = None
     size: int | None = None  # characters in the agent's context; None: the length of `text`
     # Numbers, flags and ids only: it is not redacted. "inherited": a fork's copy of its parent's event.
+    # "learning": see learning.py.
     meta: dict[str, Any] = field(default_factory=dict)
 
 

@@ -16,7 +16,7 @@ def update(fresh: dict[Session, list[Event]], ledger: Ledger, *, may_spend: bool
         for session, events in fresh.items()
         for turn in (_whole_turns if session.whole_turns else _touched_turns)(session, events)
     ]
-    finished = [turn for turn in changed if turn.outcome != Outcome.OPEN]
+    finished = [turn for turn in changed if turn.outcome not in (Outcome.OPEN, Outcome.LEARNING)]
     for turn in finished:
         ledger.revision += 1
         turn.revision, turn.may_spend = ledger.revision, may_spend
@@ -63,6 +63,8 @@ def _touched_turns(session: Session, events: list[Event]) -> list[Turn]:
 
 
 def _is_stale(turn: Turn, news: list[Event], superseded: bool) -> bool:
+    if turn.outcome == Outcome.LEARNING:
+        return False
     if not turn.pk or turn.outcome != Outcome.OPEN:
         return bool(news)
     # Assembling an open turn after every step would make a long run quadratic.

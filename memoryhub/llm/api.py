@@ -2,13 +2,14 @@ from dataclasses import asdict
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Body, Query, Router
+from ninja import Body, Query, Router, Schema
 from pydantic import Field
 
 from memoryhub.web.routes import Listing, Paging, Where, caller_of
 from memoryhub.workspaces import access
 
 from . import connection, providers, usage
+from .agent import offer
 from .models import Call, Provider
 from .presets import PRESETS
 
@@ -17,6 +18,10 @@ router = Router(tags=["models"])
 
 class Period(Where):
     days: int = Field(default=7, ge=1, le=366)
+
+
+class Consent(Schema):
+    background: bool
 
 
 @router.get("/providers")
@@ -54,6 +59,18 @@ def test_provider(
 ) -> dict[str, Any]:
     """Fetch the model list or, given a model, make one small call."""
     return connection.check(providers.get(caller_of(request), name), model)._asdict()
+
+
+@router.get("/agent/consent")
+def get_consent(request: HttpRequest) -> dict[str, bool]:
+    return {"background": offer.has_consented(caller_of(request).user)}
+
+
+@router.put("/agent/consent")
+def set_consent(request: HttpRequest, body: Consent) -> dict[str, bool]:
+    """Whether dsh may answer tasks for this user in the background, at the cost of its own model."""
+    offer.consent(caller_of(request).user, body.background)
+    return get_consent(request)
 
 
 @router.get("/usage")

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
+from django.contrib.auth.models import User
 from django.utils import timezone
 from pydantic import ValidationError
 
@@ -18,12 +19,15 @@ from memoryhub.validation import InvalidFields, problems_of
 from memoryhub.workspaces.models import Workspace
 
 from . import client, meter, providers, replies
+from .agent import tasks
 from .failures import Cause, ModelFailure, Usage
 from .models import Call, Provider
-from .protocols import Answer, Endpoint, Question
+from .protocols import Answer, Question
 from .schema import ModelSettings
 
 T = TypeVar("T")
+
+_AGENT_ROOM = 9000  # hosts cut a tool's result at 10,000 tokens or more
 
 
 @dataclass(frozen=True)
@@ -56,27 +60,41 @@ def ask(
     parse: Callable[[str], T] = str,  # type: ignore[assignment]
     json_mode: bool = False,
     on_usage: Callable[[Usage], None] | None = None,
+    key: str = "",
+    user: User | None = None,
 ) -> T:
     """The model's reply, through `parse`, which raises ValueError or a Refusal for a reply it cannot use.
 
     Raises Wait if the cap or a missing provider keeps the call from being made, and ModelFailure if it fails.
     `purpose` is a short label marked with gettext_noop, and `timeout` is in seconds. `json_mode` asks the provider for
     a JSON object, where it can; the prompt must then say "JSON". `on_usage` learns the cost, of a failed call too.
+
+    On an agent route it raises Wait until an agent has replied, and the job runs again to get the reply. That belongs
+    to the same prompt or, if the prompt may change meanwhile, to the same `key`, which names the material. A question
+    without a workspace goes to the agents of `user`.
     """
-    redact = redactor_for(workspace)
+    redact, provider = redactor_for(workspace), _provider_of(route)
     question = Question(route.model, redact(system), redact(prompt), max_tokens, json_mode)
     most = Usage(estimate_tokens(question.system) + estimate_tokens(question.prompt), max_tokens)
-    with _metered(route, plugin, purpose, workspace, most, timeout, on_usage) as attempt:
-        answer = client.complete(attempt.endpoint(), question, timeout)
-        attempt.used(answer.usage, estimate_tokens(answer.text))
-        text = replies.redact_reply(_usable_text(answer, max_tokens), redact)
+    call = _new_call(route, plugin, purpose, workspace, most)
+
+    def read(reply: str) -> T:
+        if not (text := replies.without_thinking(reply)):
+            raise ModelFailure(phrase("The model's reply was blank."), Cause.BLANK)
         try:
-            return parse(text)
+            return parse(replies.redact_reply(text, redact))
         except (ValueError, Refusal) as error:
             cause = InvalidFields(problems_of(error.errors())) if isinstance(error, ValidationError) else error
             raise ModelFailure(
                 phrase("The model's reply cannot be used. %(cause)s", cause=cause), Cause.INVALID
             ) from None
+
+    if provider.protocol == Provider.Protocol.AGENT:
+        return tasks.answer(question, call, key, user.pk if user else None, read)
+    with _metered(call, timeout, on_usage) as attempt:
+        answer = client.complete(providers.endpoint_of(provider), question, timeout)
+        attempt.used(answer.usage, estimate_tokens(answer.text))
+        return read(_whole_text(answer, max_tokens))
 
 
 def embed(
@@ -85,22 +103,40 @@ def embed(
     """A vector for each text, in order. Raises as `ask` does."""
     if not texts:
         return []
-    redacted = list(map(redactor_for(workspace), texts))
+    provider, redacted = _provider_of(route), list(map(redactor_for(workspace), texts))
     most = Usage(sum(map(estimate_tokens, redacted)), 0)
-    with _metered(route, plugin, purpose, workspace, most, timeout, None) as attempt:
-        vectors, usage = client.embed(attempt.endpoint(), route.model, redacted, timeout)
+    with _metered(_new_call(route, plugin, purpose, workspace, most), timeout, None) as attempt:
+        vectors, usage = client.embed(providers.endpoint_of(provider), route.model, redacted, timeout)
         attempt.used(usage, 0)
         return vectors
 
 
+def prompt_room(route: Route, max_tokens: int) -> int | None:
+    """The tokens that instructions and prompt together should stay within. None if that is not known."""
+    is_agent = Provider.objects.filter(name=route.provider, protocol=Provider.Protocol.AGENT).exists()
+    return _AGENT_ROOM if is_agent else None
+
+
+def _provider_of(route: Route) -> Provider:
+    if provider := Provider.objects.filter(name=route.provider).first():
+        return provider
+    raise Wait(
+        phrase("There is no provider named “%(name)s”. Add it under Models, or choose another.", name=route.provider)
+    )
+
+
+def _new_call(route: Route, plugin: str, purpose: str, workspace: Workspace | None, most: Usage) -> Call:
+    call = Call(
+        workspace=workspace, plugin=plugin, purpose=purpose[:100], provider=route.provider, model=route.model[:200]
+    )
+    call.input_tokens, call.output_tokens = most
+    return call
+
+
 @dataclass
 class _Attempt:
-    provider: Provider
     call: Call
     usage: Usage | None = None
-
-    def endpoint(self) -> Endpoint:
-        return providers.endpoint_of(self.provider)
 
     def used(self, reported: Usage | None, estimated_output: int) -> None:
         self.usage = reported or Usage(self.call.input_tokens, estimated_output)
@@ -108,28 +144,9 @@ class _Attempt:
 
 
 @contextmanager
-def _metered(
-    route: Route,
-    plugin: str,
-    purpose: str,
-    workspace: Workspace | None,
-    most: Usage,
-    timeout: float,
-    on_usage: Callable[[Usage], None] | None,
-) -> Iterator[_Attempt]:
-    provider = Provider.objects.filter(name=route.provider).first()
-    if provider is None:
-        raise Wait(
-            phrase(
-                "There is no provider named “%(name)s”. Add it under Models, or choose another.", name=route.provider
-            )
-        )
-    call = Call(
-        workspace=workspace, plugin=plugin, purpose=purpose[:100], provider=route.provider, model=route.model[:200]
-    )
-    call.input_tokens, call.output_tokens = most
+def _metered(call: Call, timeout: float, on_usage: Callable[[Usage], None] | None) -> Iterator[_Attempt]:
     meter.reserve(call, timeout)
-    attempt, failure = _Attempt(provider, call), None
+    attempt, failure = _Attempt(call), None
     try:
         yield attempt
     except Exception as error:
@@ -139,7 +156,7 @@ def _metered(
         if attempt.usage is None:
             # A provider that took the request may bill it although we never saw the answer.
             call.estimated = failure is None or failure.cause not in (Cause.REJECTED, Cause.UNREACHABLE)
-            attempt.usage = Usage(most.input if call.estimated else 0, 0)
+            attempt.usage = Usage(call.input_tokens if call.estimated else 0, 0)
         is_wanted = meter.settle(call, attempt.usage, failure)
         if on_usage:
             on_usage(attempt.usage)
@@ -147,7 +164,7 @@ def _metered(
         raise Wait(phrase("Something was forgotten during this call, so its reply was dropped."), timezone.now())
 
 
-def _usable_text(answer: Answer, max_tokens: int) -> str:
+def _whole_text(answer: Answer, max_tokens: int) -> str:
     if answer.is_declined:
         raise ModelFailure(phrase("The model declined to answer."), Cause.INVALID)
     if answer.is_cut:
@@ -155,6 +172,4 @@ def _usable_text(answer: Answer, max_tokens: int) -> str:
             phrase("The reply was cut off at the limit of %(limit)s tokens. Raise the limit.", limit=max_tokens),
             Cause.CUT,
         )
-    if not (text := replies.without_thinking(answer.text)):
-        raise ModelFailure(phrase("The model's reply was blank."), Cause.BLANK)
-    return text
+    return answer.text

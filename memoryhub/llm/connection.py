@@ -8,6 +8,7 @@ from memoryhub.jobs.kinds import Wait
 from memoryhub.phrases import message_of, phrase
 
 from . import calls, providers
+from .agent import tasks
 from .failures import ModelFailure
 from .models import Provider
 
@@ -22,6 +23,9 @@ class Verdict(NamedTuple):
 
 def check(provider: Provider, model: str = "") -> Verdict:
     """Without a model it only fetches the model list, which is free. With one it makes a small metered call."""
+    if provider.protocol == Provider.Protocol.AGENT:
+        count = tasks.unanswered().count()
+        return Verdict(True, phrase("Ready. Tasks that wait for an agent: %(count)s.", count=count))
     try:
         if not model:
             count = len(providers.refresh_models(provider))

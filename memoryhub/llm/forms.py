@@ -15,3 +15,7 @@ class ProviderForm(Form):
     base_url = Text(strip=True)
     api_key = Text(strip=True)
     drop_key = Flag()
+
+
+class ConsentForm(Form):
+    background = Flag()

@@ -54,6 +54,7 @@ def settle(call: Call, usage: Usage, failure: ModelFailure | None) -> bool:
             input_tokens=usage.input,
             output_tokens=usage.output,
             estimated=call.estimated,
+            model=call.model,
             milliseconds=round((timezone.now() - call.started_at).total_seconds() * 1000),
         )
         return bool(

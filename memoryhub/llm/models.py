@@ -1,7 +1,9 @@
+from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from memoryhub.jobs.models import Job
 from memoryhub.phrases import thaw
 from memoryhub.workspaces.models import Workspace
 
@@ -10,6 +12,7 @@ class Provider(models.Model):
     class Protocol(models.TextChoices):
         OPENAI = "openai", _("OpenAI-compatible")
         ANTHROPIC = "anthropic", _("Anthropic Messages")
+        AGENT = "agent", _("Your own agent")
 
     name = models.CharField(max_length=64, unique=True)
     protocol = models.CharField(max_length=12, choices=Protocol)
@@ -77,3 +80,27 @@ class Call(models.Model):
         """The outcome; a call still running past its deadline went down with its process."""
         is_lost = self.outcome == self.Outcome.RUNNING and self.deadline < timezone.now()
         return self.Outcome.INTERRUPTED if is_lost else self.Outcome(self.outcome)
+
+
+class Task(models.Model):
+    """A job's question to an agent. The prompt is not kept, and the reply only until the job is done."""
+
+    job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=64)  # a digest, by which the job finds it again
+    workspace = models.ForeignKey(Workspace, null=True, on_delete=models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, null=True, on_delete=models.CASCADE, related_name="+")  # if it has no workspace
+    tokens = models.BigIntegerField()  # of the prompt, estimated
+    held_until = models.DateTimeField()  # equals the job's for as long as the job waits for this
+    leases = models.PositiveIntegerField(default=0)
+    leased_until = models.DateTimeField(default=timezone.now)
+    call = models.ForeignKey(Call, null=True, on_delete=models.SET_NULL, related_name="+")  # that a reply would end
+    reply = models.TextField(null=True)  # noqa: DJ001
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "key"], name="one_task_per_question")]
+
+
+class Consent(models.Model):
+    """This user lets a host's plugin answer tasks in the background, with the host's own model."""
+
+    user = models.OneToOneField(User, primary_key=True, on_delete=models.CASCADE, related_name="+")

@@ -5,7 +5,7 @@ import re
 from typing import Literal
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from memoryhub.accounts.callers import Caller
 from memoryhub.database import write_transaction
@@ -30,8 +30,8 @@ _VARIABLE = re.compile(r"(?:env:|\$env:|\$)([A-Za-z_]\w{0,99})|\$\{([A-Za-z_]\w{
 class ProviderFields(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
 
-    protocol: Literal["openai", "anthropic"]
-    base_url: str = Field(max_length=500)
+    protocol: Literal["openai", "anthropic", "agent"]
+    base_url: str = Field(default="", max_length=500, validate_default=True, description="An agent has none.")
     api_key: str | None = Field(
         default=None,
         max_length=4000,
@@ -40,7 +40,9 @@ class ProviderFields(BaseModel):
 
     @field_validator("base_url")
     @classmethod
-    def _plain_address(cls, url: str) -> str:
+    def _plain_address(cls, url: str, info: ValidationInfo) -> str:
+        if info.data.get("protocol", "agent") == "agent":
+            return ""
         try:
             parts = urlsplit(url)
             is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
@@ -68,7 +70,9 @@ def save(caller: Caller, name: str, fields: ProviderFields) -> Provider:
     with write_transaction():
         provider, created = Provider.objects.select_for_update().get_or_create(name=name)
         moved = not created and urlsplit(provider.base_url)[:2] != urlsplit(fields.base_url)[:2]
-        if fields.api_key is not None:
+        if fields.protocol == Provider.Protocol.AGENT:
+            provider.key_variable = provider.sealed_key = ""
+        elif fields.api_key is not None:
             variable = _VARIABLE.fullmatch(fields.api_key)
             provider.key_variable = variable[1] or variable[2] if variable else ""
             provider.sealed_key = "" if variable else keys.seal(fields.api_key)
@@ -98,6 +102,8 @@ def remove(caller: Caller, name: str) -> None:
 
 def refresh_models(provider: Provider) -> list[str]:
     """Asks for the model list, which costs no tokens."""
+    if provider.protocol == Provider.Protocol.AGENT:
+        return []
     provider.known_models = client.list_models(endpoint_of(provider), LIST_SECONDS)[:LISTED_MODELS]
     with write_transaction():
         Provider.objects.filter(pk=provider.pk).update(known_models=provider.known_models)

@@ -17,8 +17,9 @@ from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 
 from . import connection, providers, usage
+from .agent import offer
 from .chart import plugin_titles, usage_chart
-from .forms import ProviderForm, RouteForm
+from .forms import ConsentForm, ProviderForm, RouteForm
 from .models import Call, Provider
 from .presets import PRESETS
 from .schema import ModelSettings
@@ -57,6 +58,18 @@ def save_route(request: HttpRequest) -> HttpResponse:
     except InvalidFields as invalid:
         problems = {key or "model": text for key, text in invalid.problems.items()}
         return render(request, "llm/route_form.html", _route_form(values) | {"problems": problems})
+    return pages.done(request, reverse("llm:index"), _("Saved."))
+
+
+@require_POST
+def use_agent(request: HttpRequest) -> HttpResponse:
+    offer.accept(caller_of(request))
+    return pages.done(request, reverse("llm:index"), _("Saved. Now tell your agent: “learn from my sessions”."))
+
+
+@require_POST
+def save_consent(request: HttpRequest) -> HttpResponse:
+    offer.consent(caller_of(request).user, ConsentForm.read(request)["background"])
     return pages.done(request, reverse("llm:index"), _("Saved."))
 
 

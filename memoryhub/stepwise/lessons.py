@@ -38,6 +38,7 @@ def write(turn: Turn, settings: StepwiseSettings) -> None:
             max_tokens=settings.max_tokens,
             timeout=settings.timeout_ms / 1000,
             on_usage=spent.append,
+            key=str(turn.revision),
         )
     finally:
         _store(turn, text, sum(map(sum, spent)))

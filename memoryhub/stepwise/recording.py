@@ -69,6 +69,7 @@ def _ask(route: Route, record: StepRecord, session: Session, settings: StepwiseS
         max_tokens=settings.max_tokens,
         timeout=settings.timeout_ms / 1000,
         on_usage=spent.append,
+        key=str(record.pk),
     )
 
 

@@ -26,6 +26,7 @@ OURS = {
     "store.Version": "area path text",  # these go with their folder
     "store.Source": "area path session kind",
     "llm.Provider": "name base_url sealed_key key_variable known_models",
+    "llm.Task": "key",
     "llm.Call": "plugin purpose provider model",
     "review.Proposal": "plugin base_revision made_by",
     "memory.LogCursor": "prefix_hash",

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from django.contrib.auth.models import User
+
 from memoryhub.jobs.kinds import Wait
 from memoryhub.llm import calls
 from memoryhub.llm.calls import Route
@@ -49,6 +51,8 @@ def ask(
     parse: Callable[[str], T],
     *,
     whole_file: bool = False,
+    key: str = "",
+    user: User | None = None,
 ) -> T:
     if route is None:
         raise Wait(no_route())
@@ -62,4 +66,6 @@ def ask(
         max_tokens=settings.compact_max_tokens if whole_file else settings.distill_max_tokens,
         timeout=settings.distill_timeout_ms / 1000,
         parse=parse,
+        key=key,
+        user=user,
     )

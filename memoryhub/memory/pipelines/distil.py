@@ -58,7 +58,7 @@ def _ask(workspace: Workspace, settings: MemorySettings, day: date, chunk: Chunk
     material = f"Titles in the memory:\n{titles}\n\nFrom the log of {day}:\n{lines.visible(chunk.text)}"
     route, purpose = asking.distil_route(settings), gettext_noop("Log distillation")
     read = partial(replies.read_entries, day=day)
-    return asking.ask(route, settings, workspace, purpose, instructions.DISTIL, material, read)
+    return asking.ask(route, settings, workspace, purpose, instructions.DISTIL, material, read, key=chunk.prefix_hash)
 
 
 def _with_sources(workspace: Workspace, day: date, chunk: Chunk, draft: Draft, made_by: str) -> Offer:

@@ -69,6 +69,7 @@ def merge(user: User, settings: MemorySettings, count: int | None) -> None:
         f"USER.md:\n{body.strip() or '(empty)'}\n\nCandidates:\n{listed}",
         lambda reply: replies.read_profile(reply, body),
         whole_file=True,
+        user=user,
     )
     with held(profile_path(user, CANDIDATES)) as file:
         if not set(taken) <= set(candidates(user)):

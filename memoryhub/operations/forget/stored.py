@@ -13,7 +13,8 @@ from memoryhub.jobs.models import Job
 from memoryhub.journal.appending import session_digest
 from memoryhub.journal.events import Kind
 from memoryhub.journal.models import Event, Lesson, Session, Tombstone, Turn
-from memoryhub.llm.models import Call
+from memoryhub.llm.agent import tasks
+from memoryhub.llm.models import Call, Task
 from memoryhub.review.models import Proposal
 from memoryhub.store.erasing.request import Forgetting
 from memoryhub.store.erasing.rows import Rows, ingest_held
@@ -51,6 +52,7 @@ ROWS = (
     Rows(Session, gettext_noop("sessions"), session="key"),
     Rows(Job, gettext_noop("jobs' messages"), ["stored_reason"]),
     Rows(Call, gettext_noop("model calls' errors"), ["stored_error"]),
+    Rows(Task, gettext_noop("agents' replies"), ["reply"]),
     Rows(Change, gettext_noop("settings history"), ("before", "after")),
 )
 
@@ -70,6 +72,7 @@ def erase(forgetting: Forgetting) -> list[Tombstone]:
 def drop_replies_under_way(forgetting: Forgetting) -> None:
     """Their prompts were made before, so they may repeat what is being forgotten. llm.calls then asks anew."""
     forgetting.within(Call.objects.filter(outcome=Call.Outcome.RUNNING)).update(outcome=Call.Outcome.INTERRUPTED)
+    tasks.drop(forgetting.within(Task.objects.all()))
 
 
 def purge_free_space() -> bool:
