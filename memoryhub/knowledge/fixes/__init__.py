@@ -1,0 +1,1 @@
+"""Errors that came back, and what fixed them before. No model is called."""
