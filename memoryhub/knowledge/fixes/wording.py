@@ -20,9 +20,12 @@ def account(failed: Call, fix: Sequence[Call]) -> list[str]:
     return [*lines, "Afterwards the same command worked." if is_same else f"Worked: {code(worked.command)}"]
 
 
+def files_of(call: Call) -> str:
+    return ", ".join(code(within(path, call.cwd, call.cwd) or path, _CHANGE_CHARS) for path in call.files[:3])
+
+
 def _edit(call: Call) -> str:
-    files = ", ".join(code(within(path, call.cwd, call.cwd) or path) for path in call.files[:3])
-    old, new = call.change
+    files, (old, new) = files_of(call), call.change
     same = max(len(os.path.commonprefix([old, new])) - _CONTEXT_CHARS, 0)
     start = max(old.rfind("\n", 0, same + _CONTEXT_CHARS) + 1, old.rfind(" ", 0, same) + 1)
     before, after = (code(text[start:], _CHANGE_CHARS) for text in (old, new))
