@@ -71,6 +71,15 @@ class Item:
     time: datetime | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Recurring(Item):
+    """An error that came back. `time` is when it last did."""
+
+    times: int  # that it has happened in all
+    has_fix: bool
+    handed: int  # times that its fix was handed over in the period asked about
+
+
 @dataclass(frozen=True)
 class Finding:
     """One line of `memoryhub doctor`."""
@@ -108,6 +117,8 @@ class Plugin:
     review: Review | None = None
     search: Callable[[Caller, Sequence[Workspace], str], list[Item]] | None = None  # the best few
     learned: Callable[[Sequence[Workspace], datetime], tuple[int, list[Item]]] | None = None  # count, newest few
+    # Since a time: how many fixes were handed over, and the few errors that came back most.
+    recurring: Callable[[Sequence[Workspace], datetime], tuple[int, list[Recurring]]] | None = None
     session_panel: Callable[[HttpRequest, Session], str] | None = None  # HTML: one card beside the timeline
     turn_notes: Callable[[HttpRequest, Session, Sequence[Turn]], dict[int, str]] | None = None  # HTML by turn number
     panel_extra: Callable[[HttpRequest, Workspace | None], str] | None = None  # HTML under the settings form

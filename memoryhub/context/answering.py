@@ -14,7 +14,7 @@ from memoryhub.offers import ContextRequest, Moment
 from memoryhub.phrases import phrase
 from memoryhub.receipts import keeping
 from memoryhub.receipts.models import Receipt
-from memoryhub.text.cleaning import one_line, storable
+from memoryhub.text.cleaning import cut_middle, one_line, storable
 from memoryhub.workspaces.models import Workspace
 
 _NOTICE_TITLES, _NOTICE_TITLE_CHARS = 3, 40
@@ -48,7 +48,7 @@ def answer(
         notes=assembly.notes | ({keeping.COMPACTED: True} if compacted else {}),
         titles=titles,
         quoted=sorted({key for passage in passages for key in passage.sessions}),
-        prompt=request.query,
+        prompt=cut_middle(request.query, limits.QUERY_CHARS),
         command=request.command,
         report=report,
     )
@@ -63,9 +63,9 @@ def answer(
 
 
 def cleaned(request: ContextRequest, redact: Filter) -> ContextRequest:
-    """A prompt says what it is about at its start, and a failed call at its end."""
+    """A prompt says what it is about at its start, and a failed call at either end."""
     if request.moment is Moment.FAILURE:
-        query = redact(request.query[-limits.TOOL_TEXT_CHARS :])[-limits.QUERY_CHARS :]
+        query = redact(cut_middle(request.query, limits.TOOL_TEXT_CHARS))
     else:
         query = redact(request.query[: limits.MESSAGE_CHARS])[: limits.QUERY_CHARS]
     command = redact(request.command[: limits.TOOL_TEXT_CHARS])[: limits.QUERY_CHARS]

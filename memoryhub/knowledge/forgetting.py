@@ -14,6 +14,7 @@ from memoryhub.knowledge import jobs
 from memoryhub.knowledge.catalogue import documents, indexing, roots, scanning
 from memoryhub.knowledge.catalogue.documents import Kind, Page
 from memoryhub.knowledge.catalogue.roots import Root, id_prefix, path_for
+from memoryhub.knowledge.fixes import learning
 from memoryhub.knowledge.models import Capture, Catalogue, Document, Problem
 from memoryhub.knowledge.schema import KnowledgeSettings, folder_of
 from memoryhub.phrases import phrase
@@ -85,6 +86,7 @@ def forget(forgetting: Forgetting) -> None:
 
 
 def forgotten(forgetting: Forgetting) -> None:
+    learning.forgotten(forgetting)
     if not forgetting.dry_run:
         scanning.scan()
         indexing.discard_indexes(forgetting.within(Catalogue.objects.all()).values_list("pk", flat=True))

@@ -10,10 +10,11 @@ from memoryhub.jobs.models import Job
 from memoryhub.knowledge import notice
 from memoryhub.knowledge.capture.distilling import distil
 from memoryhub.knowledge.catalogue import scanning
+from memoryhub.knowledge.fixes.learning import read_journal
 from memoryhub.knowledge.schema import KnowledgeSettings
 from memoryhub.knowledge.search import semantic
 
-__all__ = ["distil", "scan"]
+__all__ = ["distil", "read_journal", "scan"]
 
 SCAN_SECONDS = 20
 

@@ -6,6 +6,8 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryhub.journal.models import Turn
 from memoryhub.knowledge.catalogue.documents import Kind
+from memoryhub.knowledge.fixes.models import Dismissal as Dismissal
+from memoryhub.knowledge.fixes.models import Failure as Failure
 from memoryhub.phrases import thaw
 from memoryhub.workspaces.models import Workspace
 

@@ -66,6 +66,12 @@ class RecallSettings(Section):
         _("Tell agents how many documents there are. Documents themselves are never injected."),
         group=_RECALL,
     )
+    fixes: bool = setting(
+        True,
+        _("Hand over fixes"),
+        _("When a command fails with an error that was fixed before, tell the agent how."),
+        group=_RECALL,
+    )
     same_workspace_only: bool = setting(
         True,
         _("Same workspace only"),

@@ -15,15 +15,16 @@ _NARROWEST = 40  # columns of a terminal
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]|</?tool_use_error>")
 _EXIT = re.compile(
     r"^\W{0,3}(?:error: )?(?:(?:process|command|shell) )?"
-    r"(?:exit(?:ed)?(?: with)?(?: exit)?[ _]?(?:code|status)|return ?code|退出代?码)[\"\s:：=]{0,4}(-?\d{1,10})\W{0,3}$",
+    r"(?:exit(?:ed)?(?: with)?(?: exit)?[ _]?(?:code|status)|return ?code|退出代?码)"
+    r"[\"\s:：=]{0,4}(-?\d{1,10})\W{0,3}$",
     re.IGNORECASE | re.MULTILINE,
 )
 # An error by its form. The wider list of words below is trusted only where no line has such a form.
 _ERROR = re.compile(
     r"(?:(?i:\berror|\bfatal|\bpanic)|\w(?:Error|Exception)|错误)(?: ?\[\w+\]| [A-Z]+\d+| \(\w+\))? ?[:：]"
     r"|^(?:ERROR|E:|\[ERROR\]|npm (?:ERR!|error)|error|assert) |\bERR_[A-Z_]{4}"
-    r"|\.\w{1,4}:\d+(?::\d+)?: (?!warning|note|in |\w+Error$)|(?i:command not found|no such file or directory|permission denied"
-    r"|is not recognized as)|不是内部或外部命令|无法将.{1,80}项识别为"
+    r"|\.\w{1,4}:\d+(?::\d+)?: (?!warning|note|in |\w+Error$)|(?i:command not found|no such file or directory"
+    r"|permission denied|is not recognized as)|不是内部或外部命令|无法将.{1,80}项识别为"
 )
 _TROUBLE = re.compile(
     r"\b(?:errors?|fail(?:ed|ure)?|cannot|can't|could ?n[o']t|unable to|not (?:found|installed|allowed|permitted|set"
@@ -36,8 +37,10 @@ _TROUBLE = re.compile(
 _ASIDE = re.compile(
     r"^(?:at |File \"|raise |throw |except |hint:|note:|help:|[>+$|✓✔√]|\d+ *[|│]|(?:\(\S+\) )?PS \S+>|Command: |Failed: )"
     r"|(?i:\bwarn(?:ing)?\b)|Warning:|\(pass\)|\bPASS(?:ED)?\b|console\.error|Error Context:|\(none\)"
-    r"|(?i:exit(?:ed)?(?: with)?(?: exit)? (?:code|status)|exited (?:with )?\(?\d|\b\d+ (?:errors?|fail(?:ed|ures?)?)\b"
-    r"|complete log of this run|command (?:failed|finished with error)|failed to (?:compile|push some refs)|build failed"
+    r"|(?i:exit(?:ed)?(?: with)?(?: exit)? (?:code|status)|exited (?:with )?\(?\d"
+    r"|\b\d+ (?:errors?|fail(?:ed|ures?)?)\b"
+    r"|complete log of this run|command (?:failed|finished with error)|build failed"
+    r"|failed to (?:compile|push some refs)"
     r"|could not compile|aborting due to|unhandled errors?|found no collectors|tests? (?:suite )?failed"
     r"|sibling tool call|tool use was rejected|denied this tool)"
     r"|\*\*\* \[.*\] Error \d|^npm \S+ (?:code \d|errno|syscall|path|command|location|workspace|Lifecycle)"
@@ -62,7 +65,8 @@ _WHERE = re.compile(r"(?:\b(?:from|at|in|by|open directory) ['\"]?|\()$")
 _ABSENT = re.compile(r"(?i)no such|not (?:f[io]u?nd|exist|match|load)|no match|resolve|can't open|找不到|不存在")
 _ID = re.compile(
     r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]+\b|(?<![a-z0-9])(?=[a-f]*\d)[0-9a-f]{6,}\b"
-    r"|\b(?:req|request|job|run|trace|session|task|tmp)[_-](?=[a-z]*\d)[a-z0-9]{4,}\b|(?<=\bid[ =:])[\w-]*\d[\w-]*"
+    r"|\b(?:req|request|job|run|trace|session|task|tmp)[_-](?=[a-z]*\d)[a-z0-9]{4,}\b|"
+    r"(?:(?<=id[ =:])|(?<=id: ))[\w-]*\d[\w-]*"
     r"|(?<![a-z0-9])(?=(?:[a-z]*\d+[a-z]){3})[a-z0-9]{8,}\b|\d{4}-\d\d-\d\dt[\d:._]+z?"
 )
 _NUMBER = re.compile(r"((?:error|errno|code|status|http(?:/[\d.]+)?)\W{0,3}\d+)|(?<![a-z\d])\d+(?:[.,:]\d+)*(?:m?s\b)?")

@@ -26,7 +26,7 @@ def files_of(call: Call) -> str:
 
 def _edit(call: Call) -> str:
     files, (old, new) = files_of(call), call.change
-    same = max(len(os.path.commonprefix([old, new])) - _CONTEXT_CHARS, 0)
+    same = max(len(os.path.commonprefix([old, new])) - _CONTEXT_CHARS, 0)  # noqa: RUF071
     start = max(old.rfind("\n", 0, same + _CONTEXT_CHARS) + 1, old.rfind(" ", 0, same) + 1)
     before, after = (code(text[start:], _CHANGE_CHARS) for text in (old, new))
     return f"{files}, from {before} to {after}" if old[start:].strip() and new[start:].strip() else files
