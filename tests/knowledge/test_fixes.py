@@ -153,7 +153,7 @@ def test_the_page_and_the_overview_count_errors_and_a_fix_can_be_dismissed(base,
     base.add(turn(1, tools=[FAILS, FAILS, run("pip install '<b>pyyaml'"), WORKS, run("make", "No rule for x", False)]))
     assert hint(session="next")
     page = site.get("/knowledge/fixes/").text
-    assert all(text in page for text in ("Failed 2 times", "Fix handed over once", "&lt;b&gt;pyyaml"))
+    assert all(text in page for text in ("Failed 2 times", "Fix handed over 1 time", "&lt;b&gt;pyyaml"))
     assert "No rule" not in page
     assert overview() == (1, [(2, True, 1)])
 

@@ -34,6 +34,8 @@ OURS = {
     "memory.RecallCase": "session",
     "knowledge.Catalogue": "epoch embedder",
     "knowledge.Document": "root path slug kind session supersedes",  # read again from the file
+    "knowledge.Failure": "signature causes fix",  # digests, and places in the journal
+    "knowledge.Dismissal": "signature",
     "knowledge.Problem": "root path",
     "knowledge.Capture": "parts source written",
     "knowledge.Announcement": "session_digest",

@@ -35,7 +35,8 @@ _TROUBLE = re.compile(
 )
 # Warnings, passed tests, stack frames, quoted source, an echoed prompt, and what only says that something failed.
 _ASIDE = re.compile(
-    r"^(?:at |File \"|raise |throw |except |hint:|note:|help:|[>+$|✓✔√]|\d+ *[|│]|(?:\(\S+\) )?PS \S+>|Command: |Failed: )"
+    r"^(?:at |File \"|raise |throw |except |hint:|note:|help:|[>+$|✓✔√]|\d+ *[|│]|(?:\(\S+\) )?PS \S+>"
+    r"|Command: |Failed: )"
     r"|(?i:\bwarn(?:ing)?\b)|Warning:|\(pass\)|\bPASS(?:ED)?\b|console\.error|Error Context:|\(none\)"
     r"|(?i:exit(?:ed)?(?: with)?(?: exit)? (?:code|status)|exited (?:with )?\(?\d"
     r"|\b\d+ (?:errors?|fail(?:ed|ures?)?)\b"
