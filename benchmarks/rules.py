@@ -11,7 +11,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memoryhub.skills.rules.finder import find_rules
+from memoryhub.skills.learning.cues.finder import find_rules
 
 DATA = Path(__file__).parent.parent / "tests" / "skills" / "data"
 
@@ -37,7 +37,7 @@ def score(path: Path, language: str | None = None) -> Score:
         case = json.loads(line)
         if language not in (None, case["lang"]):
             continue
-        rules = find_rules(case["user"])
+        rules = [rule.text for rule in find_rules(case["user"])]
         if not case["lasting"]:
             result.invented += [case["user"]] if rules else []
         elif any(case["key"] in rule for rule in rules):

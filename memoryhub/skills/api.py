@@ -5,8 +5,10 @@ from ninja import Query, Router, Status
 from pydantic import Field
 
 from memoryhub import limits
+from memoryhub.errors import Conflict
 from memoryhub.journal.models import Session
-from memoryhub.skills import jobs
+from memoryhub.phrases import phrase
+from memoryhub.skills.learning import jobs
 from memoryhub.skills.library import health, sharing
 from memoryhub.skills.library.browsing import Filters, browse
 from memoryhub.skills.library.shelves import Skill, gather
@@ -69,6 +71,26 @@ def reflect(request: HttpRequest, body: Reflection) -> Status[dict[str, str]]:
     session = access.get(caller_of(request), sessions, Role.REVIEWER, key=storable(body.session))
     jobs.reflect_now(session)
     return Status(202, {"workspace": session.workspace.slug, "session": session.key})
+
+
+@router.get("/skills/backlog")
+def show_backlog(request: HttpRequest, where: Query[Where]) -> dict[str, int]:
+    """The sessions that no model has read, and an estimate of what reading them would take."""
+    return jobs.estimate_backlog(list(where.workspaces(request)))
+
+
+@router.post("/skills/backlog", response={202: dict[str, int]})
+def read_backlog(request: HttpRequest, where: Where) -> Status[dict[str, int]]:
+    """Have the chosen model read them. This consents to the calls, also where an import declined them."""
+    workspaces = (
+        [where.one(request, Role.REVIEWER)]
+        if where.cwd or where.workspace
+        else list(access.visible(caller_of(request), Role.REVIEWER))
+    )
+    estimate = jobs.estimate_backlog(workspaces)
+    if not jobs.read_backlog(workspaces) and estimate["sessions"]:
+        raise Conflict(phrase("No model is chosen. Choose one under Models."))
+    return Status(202, estimate)
 
 
 def _owned_by(skills: list[Skill], owner: str) -> list[Skill]:

@@ -19,10 +19,10 @@ from memoryhub.review.models import Action, Proposal, State
 from memoryhub.skills.document import MARKER_KEY, Document
 from memoryhub.skills.evidence.assessment import assess, body_of
 from memoryhub.skills.lessons import files
+from memoryhub.skills.lessons.files import holding
 from memoryhub.skills.library import mirror
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, shelves_of
 from memoryhub.skills.models import Checkpoint, Lesson, Load, Telling
-from memoryhub.skills.reflection import filing
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.statements import headings, statements, without_rules
 from memoryhub.store.erasing import rows
@@ -84,7 +84,7 @@ def folders(workspaces: Sequence[Workspace], site_wide: bool) -> Iterator[Folder
 
 def forget(forgetting: Forgetting) -> None:
     for workspace in forgetting.workspaces if forgetting.sessions else ():
-        with filing(workspace):
+        with holding(workspace):
             _forget_sessions(forgetting, workspace)
 
 
@@ -142,7 +142,7 @@ def _forget_sessions(forgetting: Forgetting, workspace: Workspace) -> None:
     rules = {
         rule["text"]
         for proposal in touched
-        for rule in proposal.data["rules"]
+        for rule in proposal.data.get("rules", [])
         if rule["turns"] and turns.issuperset(rule["turns"])
     }
     # Only a model's headings and descriptions come from the conversation.
@@ -198,7 +198,7 @@ def _strip_proposal(forgetting: Forgetting, proposal: Proposal, strip: Callable[
     proposal.summary = Document.parse(proposal.content).description
     proposal.turns.remove(*theirs)
     proposal.support = proposal.turns.values("session").distinct().count()
-    for rule in proposal.data["rules"]:
+    for rule in proposal.data.get("rules", []):
         rule["turns"] = [turn for turn in rule["turns"] if turn not in theirs]
     assess(proposal, [])
     if proposal.state != State.PENDING:

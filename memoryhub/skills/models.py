@@ -13,16 +13,20 @@ from memoryhub.workspaces.models import Workspace
 class Checkpoint(models.Model):
     """How far a session has been reviewed, in the journal's revisions, and what came of the last review."""
 
-    session = models.OneToOneField(Session, primary_key=True, on_delete=models.CASCADE, related_name="+")
+    session = models.OneToOneField(Session, primary_key=True, on_delete=models.CASCADE, related_name="checkpoint")
     revision = models.BigIntegerField(default=0)
-    requested = models.BigIntegerField(default=0)  # someone asked for a review up to here, however few the messages
-    unfinished = models.BigIntegerField(default=0)  # a review that was too long for one call goes on to here
+    due_at = models.DateTimeField(null=True, db_index=True)  # of the next review, if any is owed
+    requested = models.BigIntegerField(default=0)  # someone consented to model calls up to here
+    asked = models.BigIntegerField(default=0)  # the question that a model is answering goes up to here
+    asked_at = models.DateTimeField(null=True)
+    model_missed = models.BooleanField(default=False)  # some turns were passed without a model
+    set_aside = models.BooleanField(default=False)  # the model kept failing on it, so other sessions go first
     stored_outcome = models.JSONField(null=True)
     reviewed_at = models.DateTimeField(null=True)
 
     @property
-    def is_owed(self) -> bool:
-        return max(self.requested, self.unfinished) > self.revision
+    def is_due(self) -> bool:
+        return self.due_at is not None and self.due_at <= timezone.now()
 
     @property
     def outcome(self) -> str:

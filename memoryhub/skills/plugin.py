@@ -9,6 +9,8 @@ from memoryhub.plugins import Plugin, Review
 from memoryhub.review import decisions
 from memoryhub.review.models import Proposal
 from memoryhub.skills import applying, forgetting, jobs
+from memoryhub.skills.learning import tool
+from memoryhub.skills.learning.jobs import estimate_calls
 from memoryhub.skills.library import health
 from memoryhub.skills.library.mirror import mirror_workspace
 from memoryhub.skills.schema import DistillSettings
@@ -20,12 +22,14 @@ plugin = Plugin(
     summary=_("Turns what you teach your agent into SKILL.md files, which you review before any agent loads them."),
     settings=DistillSettings,
     after_turns=jobs.after_turns,
-    estimate_calls=jobs.estimate_calls,
+    estimate_calls=estimate_calls,
     folders=forgetting.folders,
     rows=forgetting.ROWS,
     forget=forgetting.forget,
     forgotten=forgetting.forgotten,
     check=health.check,
+    context=[tool.hint],
+    tools=[tool.LESSON_PROPOSE],
     review=Review(applying.apply, applying.undo, applying.edited, fragments.evidence),
     search=fragments.search,
     learned=fragments.learned,

@@ -30,6 +30,14 @@ class DistillSettings(Settings):
         ge=1,
         lt=2**31,
     )
+    idle_minutes: int = setting(
+        10,
+        _("Idle after (minutes)"),
+        _("A session with fewer new messages is reviewed once it has been quiet for this long."),
+        group=_WHEN,
+        ge=0,
+        le=525_600,
+    )
     allow_update: bool = setting(
         True,
         _("Allow updates"),

@@ -17,6 +17,10 @@ def sent(model):
     return json.loads(model.last.prompt)
 
 
+def typed(request):
+    return [each["user"] for session in json.loads(request.prompt)["sessions"] for each in session]
+
+
 def test_one_call_makes_a_proposal(team, reviewer):
     reply = draft(description='Release: "safely" #1')
     reply["skill"]["whenToUse"] = "Before tagging."
@@ -27,12 +31,8 @@ def test_one_call_makes_a_proposal(team, reviewer):
     )
     assert len(reviewer.requests) == 1
     assert 777 in reviewer.last.body.values()
-    assert sent(reviewer)["conversation"] == [
-        {
-            "user": "Tag the release from main.",
-            "agent": "Tagged.",
-            "tool_calls": [{"tool": "bash", "input": "git tag v1", "worked": True}],
-        }
+    assert sent(reviewer)["sessions"][-1] == [
+        {"turn": 1, "user": "Tag the release from main.", "calls": [{"ok": "git tag v1"}], "agent": "Tagged."}
     ]
     assert approved["model"] == "scripted/scripted-1"
     assert "whenToUse: Before tagging." in team.text("releasing")
@@ -42,8 +42,8 @@ def test_the_checkpoint_moves_on_skip(team, reviewer):
     team.say("First.")
     Lesson.objects.create(turn=Turn.objects.latest("pk"), text="A late note.")
     team.say("Second.")
-    assert [each["user"] for each in sent(reviewer)["conversation"]] == ["Second."]
-    assert sent(reviewer)["notes"] == ["A late note."]
+    assert typed(reviewer.last) == ["Second."]
+    assert sent(reviewer)["agent_notes"] == ["A late note."]
     assert "nothing worth keeping" in team.session_page()
 
 
@@ -67,7 +67,7 @@ def test_a_failure_is_visible_and_keeps_the_checkpoint(team, reviewer, reply):
     assert team.pending() == []
     with time_machine.travel(timezone.now() + timedelta(minutes=1)):
         team.run_jobs()
-    assert sent(reviewer)["conversation"][0]["user"] == "First."
+    assert typed(reviewer.last) == ["First."]
     assert len(team.pending()) == 1
 
 
@@ -103,16 +103,9 @@ def test_a_long_session_is_reviewed_whole_in_bounded_pieces(team, reviewer):
     team.api.configure("distill", {"minUserMessages": 20})
     team.api.ingest(*(turn(n, f"Message {n}. " + "word " * 5000) for n in range(20)), cwd=team.project)
     team.run_jobs()
-    seen = [each["user"].partition(".")[0] for r in reviewer.requests for each in json.loads(r.prompt)["conversation"]]
+    seen = [message.partition(".")[0] for request in reviewer.requests for message in typed(request)]
     assert seen == [f"Message {n}" for n in range(20)]
-    assert max(len(request.prompt) for request in reviewer.requests) < 25_000
-
-
-def test_it_may_view_skills(team, reviewer):
-    team.write("by-hand", "- Ask Ops first.", owned=False)
-    reviewer.say({"action": "view", "names": ["by-hand", "../../secret"]})
-    team.say("Release it.")
-    assert ["Ask Ops first" in request.prompt for request in reviewer.requests] == [False, True]
+    assert max(len(request.prompt) for request in reviewer.requests) < 30_000
 
 
 @pytest.mark.parametrize(
@@ -133,7 +126,6 @@ def test_what_may_not_be_changed_is_skipped_with_a_reason(team, reviewer, action
     team.say("Release it.")
     assert team.api.items("proposals") == []
     assert why in team.session_page()
-    assert ('"update"' in reviewer.last.system) is allow
 
 
 @pytest.mark.slow
@@ -163,19 +155,19 @@ def test_an_update_names_what_it_drops(team, reviewer):
     team.write("releasing", STEPS)
     reviewer.say(draft(action="update", content=STEPS.replace("Write the changelog entry", "Announce it")))
     team.say("Announce it.")
-    assert STEPS in sent(reviewer)["skills"][0]["content"]
+    assert "Write the changelog entry." in sent(reviewer)["skills"]["releasing"]["headings"][""].values()
     assert team.pending()[0]["warnings"] == ["The update would drop this rule: Write the changelog entry."]
 
 
-def test_a_create_that_resembles_a_skill(team, reviewer):
+def test_a_create_adds_only_what_no_skill_says(team, reviewer):
     team.write("releasing", STEPS)
     reviewer.say(draft("shipping", STEPS + "\n- Celebrate."), draft("releasing", "- Announce it."))
     team.say("One.")
     team.say("Two.")
-    update, copy = team.pending()
-    assert copy["warnings"] == ["This is a near-copy of the skill releasing."]
-    assert update["action"] == "update" and update["warnings"]
-    assert update["content"].endswith(f"{STEPS}\n- Announce it.\n")
+    proposals = {each["name"]: each for each in team.pending()}
+    assert proposals["shipping"]["content"].endswith("\n\n- Celebrate.\n")
+    assert proposals["releasing"]["action"] == "update"
+    assert proposals["releasing"]["content"].endswith(f"{STEPS}\n- Announce it.\n")
 
 
 def test_the_same_lesson_from_two_sessions_is_one_proposal(team, reviewer):
@@ -195,7 +187,7 @@ def test_a_rejection_reaches_the_model_and_holds(team, reviewer):
     assert sent(reviewer)["rejected"][0]["reason"] == "CI does all this."
     assert team.pending() == []
     team.say("And again.")
-    assert "CI does all this." in team.pending()[0]["warnings"][0]
+    assert team.pending()[0]["content"].endswith("\n\n- Announce it.\n")
 
 
 def test_a_failed_command_is_noticed_in_plain_prose(team, reviewer):

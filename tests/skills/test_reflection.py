@@ -2,9 +2,9 @@
 
 import pytest
 import yaml
+from memoryhub.skills.proposing import Filer
 from skills_ref import validate
 
-from memoryhub.skills.proposing import Filer
 from tests.skills.helpers import MARKER, draft
 from tests.support.api import ok
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.rules import score
-from memoryhub.skills.rules.finder import find_rules
-from memoryhub.skills.rules.kinds import kind_of
+from memoryhub.skills.learning.cues.finder import find_rules
+from memoryhub.skills.lessons.kinds import kind_of
 
 DATA = Path(__file__).parent / "data"
 
@@ -43,7 +43,7 @@ def test_it_meets_the_target(name, language):
     ],
 )
 def test_it_quotes_the_rule_and_not_the_task(message, rules):
-    assert find_rules(message) == rules
+    assert [rule.text for rule in find_rules(message)] == rules
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_a_rule_is_always_one_line_of_the_users_own_words():
     found = 0
     for _ in range(1000):
         message = "".join(generator.choices(pieces, k=12))
-        for rule in find_rules(message):
+        for rule in (each.text for each in find_rules(message)):
             found += 1
             assert "\n" not in rule
             assert " ".join(rule.split()) in " ".join(message.split())

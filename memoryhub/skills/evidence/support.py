@@ -6,9 +6,9 @@ from enum import StrEnum
 from functools import cached_property
 
 from memoryhub.skills.evidence.commands import commands_in
-from memoryhub.skills.rules.finder import RULE_CHARS, find_rules
+from memoryhub.skills.learning.cues.finder import RULE_CHARS, Rule, find_rules
 from memoryhub.skills.transcript import Exchange
-from memoryhub.text.likeness import content_terms, same
+from memoryhub.text.likeness import content_terms, denies, same
 from memoryhub.text.sentences import split_sentences
 
 _ENOUGH = 0.5  # the share of a rule's terms that a turn must hold
@@ -36,10 +36,18 @@ class AnalysedTurn:
         self.user = "\n".join(exchange.messages)
         self.spoken = "\n".join([self.user, exchange.answer, *(call.arguments for call in exchange.calls)])
         self.output = "\n".join(call.output for call in exchange.calls)
+        self.has_failures = any(call.worked is False for call in exchange.calls)
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        return find_rules(self.user)
 
     @cached_property
     def sentences(self) -> list[str]:
-        return [*find_rules(self.user), *(s for s in split_sentences(self.user)[:50] if len(s) <= RULE_CHARS)]
+        return [
+            *(rule.text for rule in self.rules),
+            *(s for s in split_sentences(self.user)[:50] if len(s) <= RULE_CHARS),
+        ]
 
     @cached_property
     def user_terms(self) -> frozenset[str]:
@@ -70,6 +78,18 @@ def support_for(rule: str, analysed: list[AnalysedTurn], *, quotes_only: bool = 
     if shown := [each.id for each in analysed if _share(wanted, each.spoken_terms) >= _ENOUGH]:
         return Support(Origin.AGENT, shown)
     return Support(Origin.NONE, [])
+
+
+def rests_on_failures(rule: str, analysed: list[AnalysedTurn]) -> bool:
+    """Whether calls failed, and no person gave the rule. Asking for the thing that then failed is not giving it."""
+    wanted = content_terms(rule)
+    for each in analysed:
+        is_near = _share(wanted, each.user_terms) >= _ENOUGH
+        if each.said(rule) or (
+            is_near and (any(found.sure for found in each.rules) or denies(rule) == denies(each.user))
+        ):
+            return False
+    return any(each.has_failures for each in analysed)
 
 
 def _only_in_output(rule: str, wanted: frozenset[str], analysed: list[AnalysedTurn]) -> list[int]:

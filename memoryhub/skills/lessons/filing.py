@@ -19,15 +19,16 @@ from memoryhub.phrases import phrase
 from memoryhub.review import decisions
 from memoryhub.review.models import Action
 from memoryhub.skills.document import NAME_CHARS, Document, check_name
+from memoryhub.skills.evidence.commands import Status
 from memoryhub.skills.evidence.journal import exchanges_of
-from memoryhub.skills.evidence.support import AnalysedTurn, support_for
+from memoryhub.skills.evidence.support import AnalysedTurn, rests_on_failures, support_for
 from memoryhub.skills.lessons import checks, deciding, files, instructions, items, proposals, reading
 from memoryhub.skills.lessons.kinds import kind_of
 from memoryhub.skills.library.shelves import Scope, Shelf, Skill, gather
 from memoryhub.skills.models import Lesson, LessonState, Telling
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.text.cleaning import one_line, storable
-from memoryhub.text.likeness import overlap, same
+from memoryhub.text.likeness import denies, overlap, same
 from memoryhub.workspaces.models import Workspace
 
 FULL_CHARS = 12_000  # a skill that is this long gets a sequel
@@ -263,6 +264,7 @@ class Filer:
     def _offer(self, lesson: Lesson, finding: Finding) -> Lesson:
         if not lesson.retires:
             checks.weigh(lesson, *self._analysed(finding.turns))
+            self._hold_if_unproven(lesson, finding)
         checks.doubt(lesson, finding.warnings)
         checks.warn(lesson, self.lessons, self.instructions)
         if finding.guard and not lesson.suggested_guard:
@@ -274,6 +276,15 @@ class Filer:
                 self._proposed.append(lesson.skill)
                 self._push_out(lesson)
         return lesson
+
+    def _hold_if_unproven(self, lesson: Lesson, finding: Finding) -> None:
+        """An outage must not become a rule by itself."""
+        worked = [command["status"] == Status.WORKED for command in lesson.evidence["commands"]]
+        is_shown = any(worked) and not denies(lesson.text)
+        if self.made_by and not is_shown and rests_on_failures(lesson.text, self._analysed(finding.turns)[0]):
+            lesson.held = True
+            if self.settings.auto_apply and all(worked):  # any other command has its own warning
+                checks.doubt(lesson, [phrase("This may rest on failed calls alone, so it waits for your approval.")])
 
     def _push_out(self, lesson: Lesson) -> None:
         """Of two that wait and contradict each other, only the later is left to approve."""

@@ -12,10 +12,10 @@ from memoryhub.config import store
 from memoryhub.journal.models import Session, Turn
 from memoryhub.plugins import Item
 from memoryhub.review.models import Proposal, State
-from memoryhub.skills import jobs, renewing
+from memoryhub.skills import renewing
+from memoryhub.skills.learning import jobs, progress
 from memoryhub.skills.library.browsing import matching
 from memoryhub.skills.library.shelves import gather
-from memoryhub.skills.reflection import route_for
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
@@ -26,7 +26,7 @@ _LINKED_TURNS = 6
 
 
 def evidence(request: HttpRequest, proposal: Proposal) -> str:
-    rules, commands = proposal.data["rules"], proposal.data["commands"]
+    rules, commands = proposal.data.get("rules", []), proposal.data.get("commands", [])
     wanted = {turn for rule in rules for turn in rule["turns"][-_LINKED_TURNS:]} | {c["turn"] for c in commands}
     turns = Turn.objects.filter(workspace=proposal.workspace).select_related("session").in_bulk(wanted - {None})
     context = {
@@ -43,15 +43,15 @@ def evidence(request: HttpRequest, proposal: Proposal) -> str:
 
 
 def session_panel(request: HttpRequest, session: Session) -> str:
-    settings, checkpoint = store.load(DistillSettings, session.workspace), jobs.checkpoint_of(session)
+    settings, checkpoint = store.load(DistillSettings, session.workspace), progress.checkpoint_of(session)
     proposals = Proposal.objects.filter(plugin=settings.name, turns__session=session).distinct().order_by("-pk")
     context = {
         "session": session,
         "settings": settings,
         "checkpoint": checkpoint,
-        "new_messages": jobs.message_count(checkpoint),
-        "job": jobs.review_jobs(session).first(),
-        "route": route_for(settings),
+        "new_messages": progress.message_count(session, after=checkpoint.revision),
+        "job": jobs.review_jobs(session.workspace).order_by("-kind").first() if checkpoint.is_due else None,
+        "route": progress.route_for(settings),
         "declined": session.turns.filter(may_spend=False).exists(),
         "proposals": proposals[:20],
         "can_reflect": access.allows(caller_of(request), session.workspace, Role.REVIEWER),

@@ -1,6 +1,6 @@
 """How a lasting rule sounds in English, and what only sounds like one."""
 
-from memoryhub.skills.rules.cues import Cues, any_of
+from memoryhub.skills.learning.cues.language import Cues, any_of
 
 _CLAUSE = r"(?:^|[,;:(—–] ?| - |\b(?:and|but|so|please|just) )"
 _PLACE = (
@@ -29,6 +29,8 @@ _CUSTOM = (
     r"ha(?:s|ve)|must|should|shall|"
     r"(?:is|are) (?:always |all |only |never )?(?:\w+ed|kept|written|done|built|cut|run|read|sent|made|held|in))"
 )
+_THIS = r"(?:this|that|these|those|it|them)"
+_RULE = r"(?:rule|lesson|convention|instruction|preference)s?"
 _NOT_GENERIC = (
     r"(?:the|this|that|these|those|it|its|let's|yeah|wow|how|i|my|you|your|he|she|they|there|some\w*|a|an|now|\d+)"
 )
@@ -49,77 +51,45 @@ _PRODUCT = any_of(
     r"^(?:\w+ )?(?:users?|customers?|admins?|visitors?|guests?) (?:must|should|can|may|need|ha(?:ve|s) to)\b",
 )
 
-_SMALL_TALK = any_of(
-    r"\b(?:i'(?:m|ll) (?:always|here|so|sure|glad)|i (?:gotta|guess|hope|feel|love)|can't wait|must (?:have|be so)|"
-    r"life|feels?|fun|awesome|amazing|proud|journey|dreams?|wow|haha|lol)\b"
-)
-
 _LASTING = any_of(
-    r"\bfrom (?:now|here|today|this point) (?:on|forward)|\bfrom (?:now|today)\b",
-    r"\b(?:going|moving) forwards?\b|\bhenceforth\b",
-    r"\bin (?:the )?future\b|\b(?:later|future|all|every|other) (?:sessions?|conversations?|chats?)\b",
-    r"\bfor (?:the )?future\b|\bnext time\b(?! slot)|\bstarting (?:now|today)\b|\b(?:permanently|for good)[,.:]|"
-    r"\bever again\b|\b(?:all|any) future\b|\bgeneral (?:note|point|reminder)\b",
-    r"\bnot (?:just|only) (?:for )?(?:this|today|here|now)\b",
-    r"\bas a (?:general |hard |matter of )?(?:rule|policy|convention|"
-    r"principle)\b|\blessons? learn(?:ed|t)\b|\brule of thumb\b",
-    r"\bmake (?:it|that|this) a (?:habit|rule)\b|\b(?:get in(?:to)? the|as a) habit\b|\bno exceptions\b|"
-    r"\bevery single time\W*$",
+    r"\bfrom (?:now|here|today|this point) (?:on|forward)|\bfrom (?:now|today)\b|\bhenceforth\b",
+    # Beside a wish or a plan, these speak of the product's future.
+    r"^(?!.*\b(?:(?:i|we)(?:'d| would) like|(?:want|need) to|we (?:can|will)|so (?:that )?we)\b).*"
+    r"\b(?:(?:going|moving) forwards?|in (?:the )?future|next time)\b",
+    r"\b(?:later|future|all|every) (?:sessions?|conversations?|chats?)\b|\bever again\b|\b(?:all|any) future\b",
+    r"\bas a (?:general )?(?:rule|policy|convention)\b|\bmake (?:it|that|this) a (?:habit|rule)\b|\bno exceptions\b",
+)
+_OUTRIGHT = any_of(
+    _LASTING.pattern,
+    rf"{_CLAUSE}(?:always|never(?: ever)?|only ever)[ ,]"
+    r"(?!mind|seen|heard|had|been|thought|knew|got|saw|the\b|an? |\w+ed\b(?<!eed)(?<!mbed)|\w+[^s]s\b)",
+    r"\b(?:we|you) (?:will |'ll )?(?:always|never|only)\b(?! (?:\w+[^e]ed|got|had|saw|did|said|know|get|have|need)\b)",
+    r"\b(?:must|should|shall|ha(?:ve|s) to) (?:always|never)\b|\bmust(?: not|n't)\b|\bunder no circumstances\b",
+    rf"(?:^|[,;:] ?|\b(?:but|please|(?:en)?sure you) )(?:don't|do not) (?!{_WORK} (?:the|an?)\b|\w+ {_THIS}\b)\w+",
+    r"\b(?:is|are)(?: strictly)?(?: banned| forbidden| off[- ]limits| mandatory|(?: not|n't) (?:allowed|permitted))",
+    r"\b(?:whenever|every ?time|each time|any ?time) (?:you|we|i (?:ask|say))\b",
+    r"\b(?:before|after) (?:every|each|any) \w|\bwithout (?:asking|checking with|telling) (?:me|first)\b",
+    rf"\b(?:our|my|team|house|project|repo) {_NORM}(?: \w+){{0,3}}(?::|,| is\b| are\b)|^{_NORM}:",
+    rf"{_CLAUSE}(?:remember(?: that\b| to\b(?! \w+ (?:the|this|it)\b)|[:,]| we\b)|(?:keep|bear) in mind)",
+    r"\bi(?:'d)? (?:\w+ly |always |much )?prefer\b",
+    r"\bi (?:don't|do not|never) want (?!to\b|the\b|th[ia]|it\b|an? )",
 )
 
 ENGLISH = Cues(
     lasting=_LASTING,
+    outright=_OUTRIGHT,
     signs=(
-        (6, _LASTING),
-        (
-            5,
-            any_of(
-                rf"\b(?:our|my|team|house|standing|general|golden|ground|hard|firm|project|repo|company) {_NORM}"
-                r"(?: \w+){0,3}(?::|,| is\b| are\b| says\b| requires\b| forbids\b| [-—–])",
-                rf"(?:^|\b(?:one|another|new|the|a) ){_NORM}(?: (?:here|for|in|on)\b[^:,]{{0,30}})?(?::|"
-                rf" is (?:to|that))",
-                rf"\b(?:by|per|as per|that's|it's|that is) (?:our |the |a |team |house )*{_NORM}\b",
-                rf"{_CLAUSE}(?:remember(?: that\b| to\b(?! \w+ (?:the|this|it)\b.*\b(?:done|this|after|finish)\b)|[:,]|"
-                rf" we\b)|(?:keep|bear) in mind|don't forget that|memori[sz]e)",
-                r"\bwe(?:'ve| have)? (?:agreed|decided|standardi[sz]ed|settled|banned|gave up|stopped|"
-                r"moved (?:off|away)|switched (?:over )?to)",
-            ),
-        ),
-        (
-            5,
-            any_of(
-                rf"{_CLAUSE}(?:always|never(?: ever)?|(?:don't|do not) ever|only ever)[ ,]"
-                r"(?!mind|seen|heard|had|been|thought|knew|got|saw|the\b|an? |\w+ed\b(?<!eed)(?<!mbed)|\w+[^s]s\b)",
-                r"\b(?:we|you) (?:should |must |will |'ll )?(?:always|never|only ever)\b"
-                r"(?! (?:\w+[^e]ed|got|had|saw|did|said|told|ran|know|forget|get|seem)\b)",
-                r"\b(?:must|should|shall|ha(?:ve|s) to|is to|are to) (?:always|never)\b|"
-                r"\bto (?:always|never) (?!(?:in|on|for|and)\b)\w",
-                r"\bunder no circumstances\b|\bat all times\b|\bwithout exception\b",
-            ),
-        ),
+        (5, _OUTRIGHT),
+        (2, _LASTING),
         (
             4,
             any_of(
-                r"\b(?:is|are) (?:strictly )?(?:banned|forbidden|prohibited|off[- ]limits|mandatory|compulsory|"
-                r"not (?:allowed|permitted|accepted|welcome)|non-negotiable|a no-go|a must|the (?:only|standard|norm))",
-                r"\b(?:isn't|aren't) (?:allowed|permitted|accepted)\b|\b(?:nobody|no one) (?:\w+s|may|should)\b",
-                r"\bi(?:'d)? (?:\w+ly |always |much )?prefer\b|\bi (?:hate|dislike|can't stand|expect)\b",
-                r"\bi (?:like|want|don't (?:like|want)|never want|always want) (?!to\b|you to\b|the\b|th[ia]|it\b|"
-                r"an? )",
-                rf"(?:^|, ?)(?:by default|in general|generally|as standard)[, ]+(?:please )?(?:{_HABIT}|we|don't)\b",
-                r"^default to\b|\bunless (?:i|told|asked|otherwise)\b|\bhow we (?:do|work|\w+ (?:things|it))\b",
-                r"\bwithout (?:asking|checking with|telling) (?:me|first)\b|\bsource of truth\b",
-            ),
-        ),
-        (
-            4,
-            any_of(
-                r"\b(?:whenever|every ?time|each time|any ?time) (?:you|we|an?|there|someone|i (?:ask|say))\b",
-                r"\b(?:before|after|on|with|in|for) (?:every|each|any|all)(?: new)? (?:\w+ )?"
-                r"(?:commit|push|release|deploy|pr|pull request|merge|change|edit|task|fix|feature|review|answer)",
+                r"\bwe(?:'ve| have)? (?:agreed|decided|standardi[sz]ed|stopped|switched (?:over )?to)",
+                rf"\b(?:by|per|that's|it's) (?:our |the |a )?{_NORM}\b|\bunless (?:i|told|asked)\b|^default to\b",
+                rf"^(?:by default|in general|generally)[, ]+(?:please )?(?:{_HABIT}|we)\b",
                 r"^(?:for|in|on) (?:any|every|all|each|new)\b[^,]{1,50},",
                 rf"^(?:when|before|after|if) (?:you (?!'re done|are done|finish|get a)|\w+ing\b|i (?:say|ask))"
-                rf"(?:(?!\b(?:this|that|it)\b)[^,]){{1,60}}, ?(?:please |always )?(?:{_HABIT}|don't|never|i mean)\b",
+                rf"(?:(?!\b{_THIS}\b)[^,]){{1,60}}, ?(?:please )?(?:{_HABIT}|i mean)\b",
             ),
         ),
         (
@@ -176,32 +146,9 @@ ENGLISH = Cues(
             ),
         ),
         (2, any_of(r"\b(?:snake|camel|pascal|kebab|lower|upper|sentence|title)[ _-]?case\b")),
-        (
-            2,
-            any_of(
-                r"\b(?:rejected|bounced?|blocked|flagged) (?:in|at|by) (?:code )?review|\bwon't (?:pass|be|get) "
-                r"(?:\w+ )?(?:review|merged|accepted|approved)|\b(?:reviewers?|ci|ops) (?:will )?(?:rejects?|refuses?)",
-                r"\bthat's (?:how|where|what) (?:we|the|our)\b|\b(?:gave up on|moved away from|phased out|retired)\b",
-                r"\b(?:review|merge) blocker\b|\bleft-?overs?\b|\b(?:is|are) (?:legacy|deprecated)\b|\bway out\b",
-                r"\b(?:bit|bitten|burn(?:ed|t)) (?:us|by)\b|\bbeen (?:that|this) way\b",
-                r"\b(?:gets?|is|are|will be) (?:overwritten|regenerated|auto-?generated|generated|vendored|"
-                r"read-only)\b",
-            ),
-        ),
-        (
-            2,
-            any_of(
-                r"\b(?:is|are) our \w+|^our \w+|\bwe(?:'re| are) (?:on|an?|all|strict)\b|\bthis is an? [^,]{1,30} "
-                + _PLACE,
-                r"\b(?:doesn't|don't|won't|never) (?:get (?:merged|approved|through|in)|survive|pass|fly)\b|"
-                r"\bin here\b|\b(?:with|for) us\b|\blast resort\b",
-                r"\b(?:i'd|i would) rather\b|\bin general\b|^(?:if|when) you \w+ (?:an?|any)\b|\bbefore any\b",
-                r"\b(?:stop|quit) (?:\w+ing) (?!the\b|th[ia]\w\b|it\b)|\byour (?:answers|replies|summaries|messages)\b",
-            ),
-        ),
+        (2, any_of(r"\b(?:is|are) our \w+|^our \w+|\b(?:stop|quit) \w+ing (?!the\b|th[ia]\w\b|it\b)")),
         (1, _CRAFT),
         (-3, _PRODUCT),
-        (-3, _SMALL_TALK),
         (-2, any_of(rf"^(?:the|this|that|these|those|it|it's|my) (?!{_PLACE}|{_NORM}|way|only|default|is an? |team)")),
         (-2, any_of(rf"^(?:please |now |then )?{_WORK} (?:the|this|that|these|those|it|an?|all|every|me)\b")),
         (
@@ -282,6 +229,18 @@ ENGLISH = Cues(
         r"\b(?:i(?:'ve)? (?:already )?(?:told|said)|you keep)\b",
         r"\b(?:second|third|fourth|last) time\b|\byou (?:just )?(?:added|wrote|used|put)\b|\byours\b|"
         r"\bhow many times\b|\b(?:fyi|btw|psa|heads[- ]up|reminder|for the record)\b",
+    ),
+    leans=any_of(rf"\b(?:do(?:ing)?|like) {_THIS}\b(?! (?:in|with|by|when|before|after)\b)[^:]*$"),
+    forgets=any_of(
+        rf"\b(?:forget|drop|remove|delete|scrap|ignore|retire)(?: about)? (?:the|that|my|our) "
+        rf"(?:(?:old )?{_RULE} (?:about|on|for|against|that|to|of) (.+)|(.{{1,60}}?) {_RULE}\W*(?:$|[,;]))",
+        r"\bforget what i (?:said|told you) about (.+)",
+        rf"\b(?:the|that|my|our) (?:{_RULE} (?:about|on|for) (.{{1,80}}?)|(.{{1,60}}?) {_RULE}) "
+        r"(?:no longer|(?:does not|doesn't) apply|is (?:gone|obsolete))",
+    ),
+    goes_back=any_of(
+        r"(?:^|[,;] |\b(?:go|going|switch|switching|move|moving|we're|are) )back to (?:using )?(.+)",
+        r"\b(?:revert|return) to (?:using )?(.+)|\buse (.{1,40}?) again\b",
     ),
     takes_back=any_of(
         r"\b(?:scratch|forget|ignore|disregard) (?:that|it|what i|i said)\b|\b(?:kidding|joking|on second thoughts?)\b",

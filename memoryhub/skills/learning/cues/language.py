@@ -8,6 +8,7 @@ THRESHOLD = 3  # the score at which a sentence counts as a rule
 
 @dataclass(frozen=True)
 class Cues:
+    outright: re.Pattern[str]  # a ban, a duty or an order for all time, by its grammar
     signs: tuple[tuple[int, re.Pattern[str]], ...]  # weights for and against, each counted once
     lasting: re.Pattern[str]  # says outright that it holds in future
     vetoes: re.Pattern[str]  # hearsay, the past, an open question, text to work on
@@ -19,6 +20,9 @@ class Cues:
     diagnosis: re.Pattern[str]  # asks what is wrong, so its neighbours describe a fault
     feature: re.Pattern[str]  # asks to build what was just said, so that is a requirement of the product
     correction: re.Pattern[str]
+    leans: re.Pattern[str]  # means nothing without the conversation
+    forgets: re.Pattern[str]  # drops a rule; its one matching group is the subject
+    goes_back: re.Pattern[str]  # returns to an earlier way, likewise
     takes_back: re.Pattern[str]  # withdraws or limits the sentence before
     points_back: re.Pattern[str]  # makes the sentence before a rule
     list_intro: re.Pattern[str]  # announces a list of rules

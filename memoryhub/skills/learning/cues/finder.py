@@ -1,19 +1,24 @@
-"""Finding the sentences of a message that state a lasting rule."""
+"""Finding the sentences of a message that state, drop or restore a lasting rule."""
 
 import re
 from dataclasses import dataclass
 from typing import TypeVar
 
-from memoryhub.skills.rules.chinese import CHINESE
-from memoryhub.skills.rules.cues import THRESHOLD, Cues
-from memoryhub.skills.rules.english import ENGLISH
+from memoryhub.skills.learning.cues.chinese import CHINESE
+from memoryhub.skills.learning.cues.english import ENGLISH
+from memoryhub.skills.learning.cues.language import THRESHOLD, Cues
 from memoryhub.text.analysis import fold
+from memoryhub.text.cleaning import estimate_tokens
+from memoryhub.text.likeness import denies
 from memoryhub.text.sentences import hide_quoted, own_lines, split_sentences
 
 RULE_CHARS = 600
-_LONG_MESSAGE_CHARS = 4000  # mostly pasted, so only outright rules count
+_RULE_TOKENS = 60  # a longer sentence runs on into a task or a story
+_BRIEF_TOKENS = 25  # a message this short says one thing, so a weaker cue will do
+_DOCUMENT_LINES = 12  # nobody types more into a chat
 _END_ITEMS = 100
 T = TypeVar("T")
+_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 _HAN = re.compile("[一-鿿]")
 _CLAUSE_END = re.compile("(?<=[，；])|(?<=[,;] )|(?<=[一-鿿][,;])")
 
@@ -25,21 +30,54 @@ class _Sentence:
     whole: str  # the same, before requests for work were trimmed off
     cues: Cues
     listed: bool  # an item under a line that announces rules
+    pasted: bool
 
 
-def find_rules(message: str) -> list[str]:
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    sure: bool  # else it is a guess
+
+
+@dataclass(frozen=True)
+class Reversal:
+    text: str
+    subject: str
+    forgets: bool  # else it goes back to the subject
+
+
+def find_rules(message: str) -> list[Rule]:
     """The lasting rules in one human message, in the author's own words."""
     sentences = _read(message)
-    needed = THRESHOLD + (2 if len(message) > _LONG_MESSAGE_CHARS else 0)
-    rules = []
+    is_brief = estimate_tokens(message) <= _BRIEF_TOKENS
+    rules: dict[str, Rule] = {}
     for index, sentence in enumerate(sentences):
         before, after = sentences[max(index - 1, 0) : index], sentences[index + 1 : index + 2]
         if _is_ruled_out(sentence) or any(other.cues.takes_back.search(other.whole) for other in after):
             continue
         confirmed = sentence.listed or any(other.cues.points_back.search(other.whole) for other in after)
-        if confirmed or _score(sentence) + _context(sentence, before, after) >= needed:
-            rules.append(sentence.text)
-    return list(dict.fromkeys(rules))
+        score = _score(sentence) + _context(sentence, before, after)
+        if not confirmed and (sentence.pasted or score < THRESHOLD):
+            continue
+        is_plain = confirmed or bool(sentence.cues.outright.search(sentence.plain)) or (is_brief and score > THRESHOLD)
+        stands_alone = estimate_tokens(sentence.text) <= _RULE_TOKENS and not sentence.cues.leans.search(sentence.plain)
+        rules.setdefault(sentence.text, Rule(sentence.text, is_plain and stands_alone))
+    return list(rules.values())
+
+
+def find_reversals(message: str) -> list[Reversal]:
+    """Sentences that may drop a rule or go back to one. They do only if a lesson has their subject."""
+    found = []
+    for sentence in _read(message):
+        cues, text = sentence.cues, fold(sentence.text).replace("’", "'")
+        is_meant = not (cues.question.search(text) and not cues.polite_request.search(text))
+        if sentence.pasted or not is_meant or cues.temporary.search(text):
+            continue
+        match = cues.forgets.search(text) or cues.goes_back.search(text)
+        if match and not denies(text[: match.start() + 1].rpartition(",")[2]):
+            subject = _CLAUSE_END.split(match[match.lastindex or 0])[0]
+            found.append(Reversal(sentence.text, subject.strip(" ,;.!?。吧"), forgets=match.re is cues.forgets))
+    return found
 
 
 def is_chinese(text: str) -> bool:
@@ -49,13 +87,22 @@ def is_chinese(text: str) -> bool:
 def _read(message: str) -> list[_Sentence]:
     sentences: list[_Sentence] = []
     in_rule_list = False
-    for line in _both_ends(list(own_lines(message))):
+    lines = _both_ends(list(own_lines(message)))
+    is_document = len(lines) > _DOCUMENT_LINES or len(_HEADING.findall(message)) > 1
+    for number, line in enumerate(lines):
+        # People write before and after what they paste.
+        is_pasted = is_document and not (message.lstrip().startswith(line.text) or number == len(lines) - 1)
         in_rule_list = in_rule_list and line.is_item
         texts = _both_ends(split_sentences(line.text))
-        found = [_sentence(text, in_rule_list) for text in texts if len(text) <= RULE_CHARS]
+        found = [
+            _sentence(text, in_rule_list, is_pasted or (is_document and line.is_item))
+            for text in texts
+            if len(text) <= RULE_CHARS
+        ]
         if found and found[-1].whole.endswith(":") and not line.is_item:
             intro = found.pop()
-            in_rule_list = bool(intro.cues.list_intro.search(intro.whole)) and not _is_ruled_out(intro)
+            announces = intro.cues.list_intro.search(intro.whole) and not intro.pasted
+            in_rule_list = bool(announces) and not _is_ruled_out(intro)
             if not in_rule_list and intro.cues.material_intro.search(intro.whole) and "```" not in message:
                 return sentences + found
         sentences += found
@@ -63,14 +110,13 @@ def _read(message: str) -> list[_Sentence]:
 
 
 def _both_ends(items: list[T]) -> list[T]:
-    """People write before and after what they paste."""
     return items if len(items) <= 2 * _END_ITEMS else items[:_END_ITEMS] + items[-_END_ITEMS:]
 
 
-def _sentence(text: str, listed: bool) -> _Sentence:
+def _sentence(text: str, listed: bool, pasted: bool) -> _Sentence:
     cues = CHINESE if is_chinese(text) else ENGLISH
     trimmed = cues.lead_in.sub("", _without_tasks(text, cues))
-    return _Sentence(trimmed, _plain(trimmed), _plain(text), cues, listed)
+    return _Sentence(trimmed, _plain(trimmed), _plain(text), cues, listed, pasted)
 
 
 def _without_tasks(text: str, cues: Cues) -> str:

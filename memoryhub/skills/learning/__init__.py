@@ -1,0 +1,1 @@
+"""Reading conversations for lessons, by cues or by a model."""

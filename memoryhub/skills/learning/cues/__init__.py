@@ -1,0 +1,1 @@
+"""The reviewer that needs no model."""

@@ -1,1 +1,0 @@
-"""The reviewer that needs no model: it quotes the lasting rules that the user stated."""
