@@ -7,6 +7,7 @@ from ninja import Router, Schema
 
 from memoryhub.errors import Forbidden
 from memoryhub.files import storage
+from memoryhub.memory.entries import candidates
 from memoryhub.memory.folder import profile_path
 from memoryhub.memory.pipelines import profile
 from memoryhub.phrases import phrase, thaw
@@ -32,7 +33,8 @@ def read_receipt(request: HttpRequest, receipt_id: Id) -> dict[str, Any]:
 def read_profile(request: HttpRequest) -> dict[str, Any]:
     user = caller_of(request).user
     file = storage.read(profile_path(user))
-    return {"content": file.text, "revision": file.revision, "candidates": profile.candidates(user)}
+    waiting = profile.candidates(user) + candidates.waiting(user)
+    return {"content": file.text, "revision": file.revision, "candidates": waiting}
 
 
 @router.put("/memory/profile", summary="Replace your profile")

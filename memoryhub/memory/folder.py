@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from memoryhub.memory.formats import logs
 from memoryhub.phrases import phrase
 from memoryhub.store import writes
 from memoryhub.store.models import DATA, Cause, Key, Source
+from memoryhub.text.caching import cached_by_size
 from memoryhub.workspaces.models import Workspace
 
 MEMORY, PINNED, COLD = "MEMORY.md", "PINNED.md", "MEMORY-archive.md"
@@ -171,7 +172,7 @@ def reporting(path: Path) -> Iterator[None]:
         raise Unavailable(phrase("Cannot use %(path)s: %(cause)s.", path=path, cause=error.strerror)) from None
 
 
-@lru_cache(maxsize=512)
+@cached_by_size(16_000_000, per_place=True)
 def _settled_text(path: str, *signature: int) -> str:
     return _merged(Path(path)).text
 

@@ -15,6 +15,7 @@ from memoryhub.memory.entries.editing import Fate
 from memoryhub.memory.entries.proposals import Offer
 from memoryhub.memory.formats.lifecycle import MAX_BODY_CHARS, MAX_TITLE_CHARS
 from memoryhub.memory.formats.markers import Metadata
+from memoryhub.memory.pipelines import asking
 from memoryhub.memory.recall import searching
 from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
@@ -28,6 +29,7 @@ _PIN_START = re.compile(r"^- (?:\[[\d-]+] )?")
 _TOO_MANY_PINS = (
     "The pins are now over their budget, so the last ones are not shown. Ask the user to shorten PINNED.md."
 )
+_AWAITS_USER = "It waits in the review inbox, and joins the profile once the user approves it."
 _FATES = {
     Fate.SAVED: "Saved.",
     Fate.KNOWN: "Nothing was added: the memory has this already.",
@@ -83,6 +85,9 @@ def save(call: ToolCall) -> dict[str, Any]:
             "result": fate,
             "text": " ".join([_FATES[fate], *_pin_notes(workspace, settings, args.text)]),
         }
+    if args.kind == "profile" and asking.why_skipped(store.load(MemorySettings)):  # no model would merge it
+        fate = editing.propose_candidate(workspace, call.caller.user, args.text, call.session)
+        return {"ok": True, "result": fate, "text": _AWAITS_USER if fate is Fate.PROPOSED else _FATES[fate]}
     if args.kind == "profile":
         fate = editing.add_candidate(workspace, call.caller.user, today, args.text, call.session)
     else:

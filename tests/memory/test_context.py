@@ -193,7 +193,27 @@ def test_an_agent_saves_an_entry_a_pin_and_a_profile_candidate(shop):
     )
     assert shop.read("PINNED.md") == "- [2026-03-20] Never deploy ## on Friday\n"
     assert shop.read(".gitignore").split("\n")[1:] == ["*", "!MEMORY.md", "!PINNED.md", ""]
-    assert ok(shop.api.get("memory/profile"))["candidates"] == ["- [2026-03-20] Answers in Welsh"]
+    assert ok(shop.api.get("memory/profile"))["candidates"] == ["- Answers in Welsh"]
+
+
+def test_with_no_model_a_profile_fact_waits_in_the_inbox_for_its_own_user(shop, member):
+    def save(text):
+        return shop.tool("memory_save", kind="profile", text=text, session="s1")
+
+    ok(shop.api.put("memory/profile", {"content": "# Me\nLives in Bangor.\n"}))
+    assert "review inbox" in save("Answers in Welsh")["text"]
+    assert [save(text)["result"] for text in ("Answers in Welsh", "Uses Vim")] == ["proposed"] * 2
+    vim, welsh = shop.proposals()
+    teammate = member("mei", shop.workspace, Role.ADMIN)
+    assert "Bangor" not in teammate.site.get(f"/inbox/?item={welsh['id']}").content.decode()
+    assert teammate.post(f"proposals/{welsh['id']}/approve").status_code == 403
+
+    ok(shop.api.post(f"proposals/{vim['id']}/reject"))
+    ok(shop.api.post(f"proposals/{welsh['id']}/approve"))
+    assert shop.context()["system"].endswith("Lives in Bangor.\n- Answers in Welsh")
+    assert [save(text)["result"] for text in ("Answers in Welsh", "Uses Vim")] == ["known", "rejected"]
+    ok(shop.api.post(f"proposals/{welsh['id']}/undo"))
+    assert ok(shop.api.get("memory/profile"))["content"] == "# Me\nLives in Bangor.\n"
 
 
 def test_an_agent_is_told_when_its_pin_will_not_be_shown(shop):

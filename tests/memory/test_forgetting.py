@@ -103,6 +103,7 @@ def test_tags_that_spell_the_name_go_and_other_entries_keep_theirs(shop, api, na
 
 def test_a_profile_candidate_goes_with_the_workspace_that_saved_it(shop, api, home):
     shop.tool("memory_save", kind="profile", text="Reports to Jane Roe")
+    ok(api.post(f"proposals/{shop.proposals()[0]['id']}/approve"))
     assert forget(api, text="Jane Roe", workspace=shop.workspace.slug)["changed"]["profiles"] == 1
     assert "Jane" not in everything(shop, home) and "Reports to [REDACTED]" in everything(shop, home)
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from memoryhub.config.redaction import redactor_for
 from memoryhub.errors import Conflict, Refusal
 from memoryhub.files import storage
-from memoryhub.memory.entries import proposals, resemblance
+from memoryhub.memory.entries import candidates, proposals, resemblance
 from memoryhub.memory.entries.proposals import Offer
 from memoryhub.memory.folder import (
     CANDIDATES,
@@ -32,6 +32,7 @@ from memoryhub.memory.formats.markers import Metadata
 from memoryhub.memory.models import Trace
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
+from memoryhub.review.models import State
 from memoryhub.store import writes
 from memoryhub.store.models import Cause, Key
 from memoryhub.text.cleaning import one_line
@@ -149,10 +150,20 @@ def add_candidate(workspace: Workspace, user: User, day: date, text: str, sessio
     return _add_line(profile_key(path), path, text, trace)
 
 
-def _add_line(key: Key, path: Path, text: str, trace: Trace) -> Fate:
-    fact = one_line(redactor_for(trace.workspace)(text)).replace("<!--", "<! --")
+def propose_candidate(workspace: Workspace, user: User, text: str, session: str = "") -> Fate:
+    state = candidates.propose(workspace, user, f"- {_one_fact(workspace, text)}", session)
+    return {State.PENDING: Fate.PROPOSED, State.APPROVED: Fate.KNOWN, State.REJECTED: Fate.REJECTED}[state]
+
+
+def _one_fact(workspace: Workspace | None, text: str) -> str:
+    fact = one_line(redactor_for(workspace)(text)).replace("<!--", "<! --")
     if not 0 < len(fact) <= MAX_LINE_CHARS:
         raise Refusal(phrase("Give one fact of at most %(limit)s characters.", limit=MAX_LINE_CHARS))
+    return fact
+
+
+def _add_line(key: Key, path: Path, text: str, trace: Trace) -> Fate:
+    fact = _one_fact(trace.workspace, text)
     with held(path) as file:
         if any(line.endswith(f"] {fact}") for line in file.text.split("\n")):
             return Fate.KNOWN

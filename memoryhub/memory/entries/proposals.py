@@ -15,6 +15,7 @@ from memoryhub.errors import Conflict, Invalid, Refusal
 from memoryhub.files import storage
 from memoryhub.files.storage import Snapshot
 from memoryhub.journal.models import Turn
+from memoryhub.memory.entries import candidates
 from memoryhub.memory.entries.resemblance import Likeness, is_start_of, says
 from memoryhub.memory.folder import MEMORY, PLACE, Folder, held
 from memoryhub.memory.formats import entries, lifecycle
@@ -115,6 +116,8 @@ def keep_both(proposal: Proposal) -> None:
 
 
 def edited(proposal: Proposal) -> None:
+    if candidates.is_one(proposal):
+        return
     if proposal.action != Action.COMPACT:
         proposal.name = _draft_in(proposal).title
         return
@@ -126,6 +129,9 @@ def edited(proposal: Proposal) -> None:
 
 
 def apply(proposal: Proposal, user: User | None) -> None:
+    if candidates.is_one(proposal):
+        candidates.apply(proposal, user)
+        return
     folder = Folder(proposal.workspace)
     with held(folder.path(MEMORY)) as file:
         if file.revision == proposal.data.get("after"):
@@ -143,6 +149,9 @@ def apply(proposal: Proposal, user: User | None) -> None:
 
 
 def undo(proposal: Proposal, user: User) -> None:
+    if candidates.is_one(proposal):
+        candidates.undo(proposal, user)
+        return
     folder = Folder(proposal.workspace)
     with held(folder.path(MEMORY)) as file:
         text = _text_before(proposal, folder, file)

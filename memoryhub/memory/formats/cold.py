@@ -5,12 +5,12 @@ import uuid
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
 
 from memoryhub.memory.formats import entries, markers
 from memoryhub.memory.formats.entries import Document, Entry, fingerprint
 from memoryhub.memory.formats.lines import classify
 from memoryhub.text.blocks import Kind
+from memoryhub.text.caching import cached_by_size
 
 HEADING = "# 冷存记忆\n"
 KEEP_ENTRIES = 5
@@ -27,7 +27,7 @@ class Record:
     lines: range
 
 
-@lru_cache(maxsize=32)
+@cached_by_size(1_000_000)
 def parse(text: str) -> tuple[Record, ...]:
     """Records are bounded by their comments and not by the stated length, so that a hand edit loses none."""
     lines = text.split("\n")

@@ -3,12 +3,13 @@
 import hashlib
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from memoryhub.memory.formats import markers
 from memoryhub.memory.formats.lines import classify, heading, join_visible
 from memoryhub.memory.formats.markers import Marker, Metadata
 from memoryhub.text.blocks import RULE, Kind
+from memoryhub.text.caching import cached_by_size
 
 DEFAULT_HEADING = "# 项目长期记忆"
 PREAMBLE = "（前言）"
@@ -81,7 +82,7 @@ def title_key(title: str) -> str:
     return fingerprint(title.strip().lower())
 
 
-@lru_cache(maxsize=256)
+@cached_by_size(1_000_000)
 def parse(text: str) -> Document:
     lines = text.split("\n")
     kinds = classify(lines)

@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 from datetime import date, datetime, timedelta, tzinfo
-from functools import lru_cache
 
 from memoryhub.memory.formats import entries
 from memoryhub.memory.formats.entries import Entry
 from memoryhub.memory.formats.lines import heading, visible
 from memoryhub.memory.formats.markers import Metadata
 from memoryhub.text.blocks import UNDERLINE
+from memoryhub.text.caching import cached_by_size
 from memoryhub.text.cleaning import one_line
 
 SUMMARY_TITLE = "会话小结"
@@ -65,7 +65,7 @@ def append(text: str, day: date, addition: str) -> str:
     return text.removesuffix("\n") + "\n" + addition + "\n"
 
 
-@lru_cache(maxsize=256)
+@cached_by_size(2_000_000)
 def as_entries(text: str, day: date) -> tuple[Entry, ...]:
     """A log in the form that recall ranks: each section and each digest line an entry of that day."""
     found = []
@@ -87,7 +87,7 @@ def running_lines(text: str) -> tuple[str, ...]:
     return tuple(lines[1:] if lines and (heading(lines[0]) or (2,))[0] == 1 else lines)
 
 
-@lru_cache(maxsize=64)
+@cached_by_size(4_000_000)
 def review(text: str, summary_chars: int) -> tuple[str, ...]:
     """A day in brief, the most telling first: summaries, then other headings. Digest lines tell too little."""
     summaries, titles = [], []

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import groupby, zip_longest
 
 from memoryhub.text import blocks
 from memoryhub.text.blocks import Block, Kind
+from memoryhub.text.caching import cached_by_size
 from memoryhub.text.sentences import SENTENCE_END
 
 Span = tuple[int, int]
@@ -30,7 +30,7 @@ class Passage:
     stands_alone: bool = False  # an item or a row, as against a piece of running text
 
 
-@lru_cache(maxsize=8192)
+@cached_by_size(4_000_000)
 def split(body: str) -> tuple[Passage, ...]:
     if len(body) <= _LONG and "\n" not in body:  # as every digest line is
         return (Passage((0, len(body)), ()),)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
-from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from memoryhub.memory.recall.evidence import Evidence, Scale
 from memoryhub.memory.recall.prompts import Prompt, name_in, read_prompt
 from memoryhub.search.small import SmallIndex
 from memoryhub.text.analysis import terms
+from memoryhub.text.caching import cached_by_size
 
 _RUNNERS_UP = 20  # candidates weighed and reported beyond those that can be chosen
 _ONE_SUBJECT_CHARS = 700  # an entry this short, unless it is a list of separate facts, is weighed whole
@@ -212,7 +212,7 @@ def _bonus(entry: Entry, today: date) -> float:
     return (1.2 if age < 30 else 1.1 if age < 90 else 1.0) * (1.3 if entry.metadata.importance == "high" else 1.0)
 
 
-@lru_cache(maxsize=8192)
+@cached_by_size(4_000_000)
 def _units(title: str, tags: tuple[str, ...], body: str) -> tuple[Unit, ...]:
     title = "" if title == PREAMBLE else title
     heading = terms(" ".join((title, *tags)))

@@ -3,10 +3,9 @@
 Everything here is cached by the text that it was made from, so a hand edit shows at once.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from datetime import date
-from functools import lru_cache
 from pathlib import Path
 
 from django.contrib.auth.models import User
@@ -21,6 +20,7 @@ from memoryhub.memory.recall.assembly import Sources
 from memoryhub.memory.recall.ranking import Library
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of
+from memoryhub.text.caching import cached_by_size
 from memoryhub.workspaces.models import Workspace
 
 
@@ -45,22 +45,26 @@ class Reader:
             memory=self.memory(),
             profile=_without_title(self._text(lambda: profile_path(user)), self.redact) if user else "",
             pins=self.pins(),
-            todays_log=history(self.logs({day: place for day, place in places.items() if day == self.today})),
+            todays_log=self.history("today", self.logs({day: places[day] for day in places.keys() & {self.today}})),
             earlier_logs=earlier,
-            history=history(earlier[:searched]),
+            history=self.history("earlier", earlier[:searched]),
         )
 
     def pins(self) -> str:
         return _without_title(self.text(PINNED), self.redact)
 
     def memory(self) -> Library:
-        return _memory(self.text(MEMORY), self.redact)
+        return _memory(self.folder.root, self.text(MEMORY), self.redact)
 
     def cold(self) -> Library:
-        return _cold(self.text(COLD), self.redact)
+        return _cold(self.folder.root, self.text(COLD), self.redact)
 
     def logs(self, places: dict[date, tuple[str, ...]]) -> tuple[tuple[date, str], ...]:
-        return tuple((day, _redacted(self.text(*place), self.redact)) for day, place in places.items())
+        root = str(self.folder.root)
+        return tuple((day, _redacted((root, day), self.text(*place), self.redact)) for day, place in places.items())
+
+    def history(self, purpose: str, days: tuple[tuple[date, str], ...]) -> Library:
+        return _history((self.folder.root, purpose), days)
 
     def text(self, *place: str) -> str:
         return self._text(lambda: self.folder.path(*place))
@@ -73,18 +77,18 @@ class Reader:
             return ""
 
 
-@lru_cache(maxsize=16)
-def history(days: tuple[tuple[date, str], ...]) -> Library:
+@cached_by_size(8_000_000, per_place=True)
+def _history(place: Hashable, days: tuple[tuple[date, str], ...]) -> Library:
     return Library([entry for day, text in days for entry in logs.as_entries(text, day)])
 
 
-@lru_cache(maxsize=32)
-def _memory(text: str, redact: Filter) -> Library:
+@cached_by_size(4_000_000, per_place=True)
+def _memory(place: Hashable, text: str, redact: Filter) -> Library:
     return _library(entries.parse(text).entries, redact)
 
 
-@lru_cache(maxsize=8)
-def _cold(text: str, redact: Filter) -> Library:
+@cached_by_size(2_000_000, per_place=True)
+def _cold(place: Hashable, text: str, redact: Filter) -> Library:
     return _library((record.entry for record in cold.parse(text)), redact)
 
 
@@ -97,12 +101,12 @@ def _redacted_entry(entry: Entry, redact: Filter) -> Entry:
     return replace(entry, title=redact(entry.title), body=redact(entry.body), metadata=metadata)
 
 
-@lru_cache(maxsize=512)
-def _redacted(text: str, redact: Filter) -> str:
+@cached_by_size(16_000_000, per_place=True)
+def _redacted(place: Hashable, text: str, redact: Filter) -> str:
     return redact(text)
 
 
-@lru_cache(maxsize=64)
+@cached_by_size(1_000_000)
 def _without_title(text: str, redact: Filter) -> str:
     """A file that goes under a heading of ours."""
     first, _, rest = (shown := lines.visible(text)).partition("\n")

@@ -59,7 +59,7 @@ def search(workspace: Workspace, query: str, date_from: str = "", date_to: str =
         places = reader.folder.logs(archived=bool(first or last))
         days = [day for day in places if between[0] <= day <= between[1]]
         days = days[: _MOST_LOGS if first or last else settings.search_log_days]
-        history = reading.history(reader.logs({day: places[day] for day in days}))
+        history = reader.history("searched", reader.logs({day: places[day] for day in days}))
         found += best("log", history, settings.search_log_top_k)
     results.hits = [_hit(source, candidate, settings) for source, candidate in found]
     return results
