@@ -22,7 +22,6 @@ from memoryhub.memory.models import Activity, RecallCase, Trace
 from memoryhub.memory.pipelines import cursors, digest
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
-from memoryhub.receipts import forgetting as quotes
 from memoryhub.receipts.models import Receipt
 from memoryhub.review.forgetting import proposals_of
 from memoryhub.review.models import Proposal
@@ -41,7 +40,6 @@ ROWS = (
         dict.fromkeys(("content", "base", "data.alone"), in_memory)
         | {"name": lambda name, scrub: name if name == MEMORY else scrub(name)},
     ),
-    *quotes.ROWS,
     Rows(RecallCase, gettext_noop("memory records"), ("prompt", "title", "passage"), session="session"),
     Rows(Activity, gettext_noop("memory records"), ["stored_message"]),
 )
@@ -61,7 +59,6 @@ def folders(workspaces: Sequence[Workspace], site_wide: bool) -> Iterator[Folder
 
 
 def forget(request: Forgetting) -> None:
-    quotes.forget_quotes(request)
     for workspace in request.workspaces:
         with request.trying(workspace.root):
             if request.sessions:

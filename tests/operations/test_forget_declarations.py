@@ -30,7 +30,8 @@ OURS = {
     "llm.Call": "plugin purpose provider model",
     "review.Proposal": "plugin base_revision made_by",
     "memory.LogCursor": "prefix_hash",
-    "memory.Receipt": "session sent",
+    "receipts.Receipt": "session event sent notes quoted",
+    "receipts.Delivery": "session key",
     "memory.RecallCase": "session",
     "knowledge.Catalogue": "epoch embedder",
     "knowledge.Document": "root path slug kind session supersedes",  # read again from the file

@@ -15,6 +15,7 @@ from memoryhub.journal.events import Kind
 from memoryhub.journal.models import Event, Lesson, Session, Tombstone, Turn
 from memoryhub.llm.agent import tasks
 from memoryhub.llm.models import Call, Task
+from memoryhub.receipts import forgetting as receipts
 from memoryhub.review.models import Proposal
 from memoryhub.store.erasing.request import Forgetting
 from memoryhub.store.erasing.rows import Rows, ingest_held
@@ -36,6 +37,7 @@ _EVENTS = Rows(
 
 # A session's rows go in this order, so each comes before those that it refers to.
 ROWS = (
+    *receipts.ROWS,
     Rows(Proposal, gettext_noop("proposals"), session="turns__session__key"),  # its plugin declares its text
     Rows(Source, gettext_noop("sources of files"), ("title", "text"), session="session"),
     Rows(Lesson, gettext_noop("turn records"), ["text"], workspace="turn__workspace", session="turn__session__key"),
@@ -61,6 +63,7 @@ def erase(forgetting: Forgetting) -> list[Tombstone]:
     """Returns what keeps forgotten sessions out."""
     removed = [] if forgetting.dry_run else forgetting.sessions
     with ingest_held(forgetting) if removed else nullcontext():
+        receipts.forget_quotes(forgetting)
         for rows in ROWS:
             rows.erase(forgetting)
         return [
