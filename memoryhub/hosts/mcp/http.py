@@ -16,8 +16,8 @@ from pydantic import ValidationError
 from memoryhub.accounts import tokens
 from memoryhub.accounts.callers import Caller
 from memoryhub.context import tools
+from memoryhub.context.api import ToolCallIn
 from memoryhub.errors import Invalid, Refusal, Unauthorized
-from memoryhub.ingest.api import ToolCallIn
 from memoryhub.phrases import phrase
 from memoryhub.validation import InvalidFields, problems_of
 from memoryhub.web import bodies
