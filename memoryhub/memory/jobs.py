@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -25,6 +26,7 @@ from memoryhub.memory.entries.editing import Fate
 from memoryhub.memory.pipelines import (
     activity,
     asking,
+    chunks,
     cold_storage,
     compaction,
     cursors,
@@ -34,6 +36,7 @@ from memoryhub.memory.pipelines import (
     summary,
     sweep,
 )
+from memoryhub.memory.pipelines import turns as unread
 from memoryhub.memory.pipelines.activity import Stage
 from memoryhub.memory.recall import context
 from memoryhub.memory.schema import MemorySettings
@@ -49,6 +52,7 @@ def after_turns(workspace: Workspace, turns: Sequence[Turn]) -> None:
     if not settings.enabled:
         return
     turns = _completed_by_people(turns)
+    unread.add(workspace, settings, turns)
     digest.write_digests(workspace, settings, turns)
     delay = settings.summary_idle_ms / 1000
     sessions = summary.candidates(settings, turns)
@@ -62,12 +66,11 @@ def estimate_calls(workspace: Workspace, turns: Sequence[Turn]) -> int:
     settings, turns = store.load(MemorySettings, workspace), _completed_by_people(turns)
     if not settings.enabled or not asking.distil_route(settings):
         return 0
-    line_chars = settings.digest_user_chars + settings.digest_assistant_chars
-    days = digest.by_day(settings, turns).values() if settings.auto_distill else []
-    sizes = (min(len(own), settings.digest_max_per_day) * line_chars for own in days)
-    return sum(1 + size // settings.distill_max_input_chars for size in sizes) + len(
-        summary.candidates(settings, turns)
+    days = unread.by_day(settings, turns).values() if settings.auto_distill else []
+    packed = (
+        chunks.packs((unread.told(turn, settings) for turn in own), settings.distill_max_input_chars) for own in days
     )
+    return sum(map(len, packed)) + len(summary.candidates(settings, turns))
 
 
 def _completed_by_people(turns: Sequence[Turn]) -> list[Turn]:
@@ -98,11 +101,16 @@ def distil_log(job: Job) -> dict[str, Any]:
     settings = store.load(MemorySettings, workspace)
     if _skipped(job, settings) == "disabled":
         return {}
-    if Job.objects.filter(state_filters()["running"], kind=job.kind, workspace=workspace, key__lt=job.key).exists():
-        raise Wait(phrase("An earlier log is being distilled."), timezone.now() + _TURN_PAUSE)
+    # One that has failed, or waits for an agent, holds up no other.
+    soon, earlier = (
+        timezone.now() + _TURN_PAUSE,
+        Job.objects.filter(kind=job.kind, workspace=workspace, key__lt=job.key),
+    )
+    if earlier.filter(state_filters()["running"] | Q(failed=False, held_until__lte=soon) | Q(held_until=None)).exists():
+        raise Wait(phrase("An earlier log is being distilled."), soon)
     with activity.noting_failure(workspace, Stage.DISTIL):
-        chunks = cursors.owed(workspace, settings, day, job.payload["end"])
-        fates = [distil.distil(workspace, settings, day, chunk) for chunk in chunks]
+        owed = cursors.owed(workspace, settings, day, job.payload["end"], job.payload.get("turns"))
+        fates = [distil.distil(workspace, settings, day, chunk) for chunk in owed]
     added, proposed = (sum(each[fate] for each in fates) for fate in (Fate.SAVED, Fate.PROPOSED))
     return {"dates": [day] * len(fates), "added": added, "proposed": proposed}
 
@@ -183,9 +191,10 @@ def swept(workspaces: Iterable[Workspace], users: Iterable[User], *, by_hand: bo
     owed = [] if by_hand else list(Job.objects.filter(kind=distil_log.name))
     behind = {job.workspace_id for job in owed if not job.failed}  # or work would pile up behind a wait
     ready = {workspace: own for workspace, own in settings.items() if has_model(own) and workspace.pk not in behind}
-    ends = sweep.share(ready, site.distill_max_blocks_per_sweep, but={job.key for job in owed})
-    for (workspace, day), end in ends.items():
-        part = payload | {"day": str(day), "end": end}
+    shared = sweep.share(ready, site.distill_max_blocks_per_sweep, but={job.key for job in owed})
+    for (workspace, day), own_chunks in shared.items():
+        read = [turn.pk for chunk in own_chunks for turn in chunk.turns]
+        part = payload | {"day": str(day), "end": own_chunks[-1].end, "turns": read}
         yield queue.new_job(distil_log, sweep.key_of(workspace, day), workspace=workspace, payload=part)
 
     for workspace, own in settings.items():

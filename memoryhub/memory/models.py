@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from memoryhub.journal.models import Turn
 from memoryhub.phrases import thaw
 from memoryhub.store.models import Source
 from memoryhub.workspaces.models import Workspace
@@ -52,6 +53,18 @@ class LogCursor(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "day"], name="one_cursor_per_log")]
+
+
+class Reading(models.Model):
+    """A turn that distillation is to read, or has read."""
+
+    turn = models.OneToOneField(Turn, primary_key=True, on_delete=models.CASCADE, related_name="+")
+    workspace = models.ForeignKey(Workspace, on_delete=models.CASCADE, related_name="+", db_index=False)
+    day = models.DateField()
+    done = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["workspace", "done", "day"], name="readings_of_a_day")]
 
 
 class Activity(models.Model):

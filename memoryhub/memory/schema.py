@@ -111,12 +111,19 @@ class MemorySettings(Settings):
     )
 
     auto_distill: bool = setting(
-        True, _("Distil logs"), _("Turns daily logs into entries and merges profile candidates."), group=DISTIL
+        True,
+        _("Distil logs"),
+        _("Makes entries from turns and daily logs, and merges profile candidates."),
+        group=DISTIL,
     )
     distill_provider: str = _route(_("Provider"), _("Blank: the site's default route."), DISTIL, "provider")
     distill_model: str = _route(_("Model"), _("No model is called until a route is chosen."), DISTIL, "model")
     distill_max_input_chars: int = _count(
-        12_000, _("Chunk size"), _("Characters of a log sent in one call."), DISTIL, ge=2
+        12_000,
+        _("Chunk size"),
+        _("Characters of turns and log sent in one call. Related entries may add half as many."),
+        DISTIL,
+        ge=2,
     )
     distill_max_tokens: int = _count(2000, _("Reply limit"), _("Tokens that a reply may take."), DISTIL)
     distill_timeout_ms: int = _milliseconds(3 * _MINUTE, _("Timeout"), _("Milliseconds for one call."), DISTIL)

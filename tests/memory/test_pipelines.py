@@ -281,14 +281,14 @@ def test_jobs_that_the_first_release_queued_still_run(shop, scripted, kind):
     assert shop.api.items("jobs") == []
 
 
-def test_the_sweep_is_fair_across_workspaces_and_days(shop, scripted, clock):
+def test_the_sweep_is_fair_across_workspaces_and_takes_the_oldest_day_first(shop, scripted, clock):
     shop.set(distillMaxBlocksPerSweep=2, distillMaxInputChars=10)
     for name, day in [("a", 1), ("a", 2), ("b", 1), ("c", 1)]:
         log = {"cwd": f"/far/{name}", "path": f"2026-03-0{day}.md", "content": f"{name}{day} notes\n" * 9}
         ok(shop.api.post("/api/wb-memory/file", log))
     for _ in range(3):
         sweep(shop, clock)
-    assert [request.prompt.split("\n")[-1][:2] for request in scripted.requests] == ["a1", "b1", "c1", "a2", "b1", "c1"]
+    assert [request.prompt.split("\n")[-1][:2] for request in scripted.requests] == ["a1", "b1", "c1", "a1", "b1", "c1"]
 
 
 def test_todays_log_needs_enough_new_lines_and_quiet(shop, scripted):

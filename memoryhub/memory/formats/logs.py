@@ -60,8 +60,12 @@ def count_summaries(text: str) -> int:
     return sum(entry.title.startswith(SUMMARY_TITLE) for entry in entries.parse(text).entries)
 
 
+def title(day: date) -> str:
+    return f"# {day} 日志（含自动流水）"
+
+
 def append(text: str, day: date, addition: str) -> str:
-    text = text if text.strip() else f"# {day} 日志（含自动流水）"
+    text = text if text.strip() else title(day)
     return text.removesuffix("\n") + "\n" + addition + "\n"
 
 

@@ -10,20 +10,19 @@ from memoryhub.memory.folder import Folder, held
 from memoryhub.memory.formats import logs
 from memoryhub.memory.models import Trace
 from memoryhub.memory.pipelines import activity, cursors
+from memoryhub.memory.pipelines.turns import MIN_REQUEST_CHARS
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import one_line
 from memoryhub.workspaces.models import Workspace
 
-MIN_REQUEST_CHARS = 12
-
 
 def write_digests(workspace: Workspace, settings: MemorySettings, turns: Sequence[Turn]) -> None:
-    for day, own in by_day(settings, turns).items():
+    for day, own in _by_day(settings, turns).items():
         _write_day(Folder(workspace), settings, day, own)
 
 
-def by_day(settings: MemorySettings, turns: Sequence[Turn]) -> dict[date, list[Turn]]:
+def _by_day(settings: MemorySettings, turns: Sequence[Turn]) -> dict[date, list[Turn]]:
     """The turns worth a line, under the day on which they took place."""
     days = defaultdict(list)
     for turn in sorted(turns, key=lambda turn: turn.time):

@@ -1,4 +1,4 @@
-"""A chunk of a daily log becomes at most three entries."""
+"""A chunk of a day's turns and log becomes at most three entries."""
 
 from collections import Counter
 from datetime import date
@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from memoryhub.errors import Conflict, Refusal
+from memoryhub.journal.models import Turn
 from memoryhub.memory.entries import editing
 from memoryhub.memory.entries.editing import Fate
 from memoryhub.memory.entries.proposals import Offer
@@ -15,15 +16,15 @@ from memoryhub.memory.folder import MEMORY, Folder, held
 from memoryhub.memory.formats import entries, lines
 from memoryhub.memory.formats.lifecycle import Draft
 from memoryhub.memory.models import Trace
-from memoryhub.memory.pipelines import activity, asking, cursors, instructions, replies
+from memoryhub.memory.pipelines import activity, asking, cursors, instructions, replies, turns
 from memoryhub.memory.pipelines.chunks import Chunk
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of, phrase
-from memoryhub.text.cleaning import one_line
+from memoryhub.text.cleaning import cut_middle, one_line
 from memoryhub.text.likeness import overlap
 from memoryhub.workspaces.models import Workspace
 
-_TITLES = 80
+_TITLES, _ENTRY_CHARS = 80, 1500
 _SOURCE_SHARE = 0.5  # of the best line's overlap, for another line to count as a source too
 
 
@@ -34,8 +35,10 @@ def distil(workspace: Workspace, settings: MemorySettings, day: date, chunk: Chu
         with held(Folder(workspace).log_path(day)) as log:
             if entries.fingerprint(log.text[: chunk.end]) != chunk.prefix_hash:
                 raise Conflict(phrase("The log was edited while the model was reading it."))
-            offers = [_with_sources(workspace, day, chunk, draft, made_by) for draft in drafts]
+            read = _turns_as_read(settings, chunk)
+            offers = [_with_sources(workspace, day, chunk, read, draft, made_by) for draft in drafts]
             fates = Counter(editing.offer(workspace, settings, offers, chunk.receipt(day)))
+            turns.finish(workspace, day, (turn.pk for turn in read))
             cursors.move(workspace, day, log.text[: chunk.end], done_at=timezone.now(), added=fates[Fate.SAVED])
     except Refusal as refusal:
         refusal.args = (phrase("Log of %(day)s: %(cause)s", day=day, cause=message_of(refusal)),)
@@ -52,22 +55,39 @@ def distil(workspace: Workspace, settings: MemorySettings, day: date, chunk: Chu
 
 
 def _ask(workspace: Workspace, settings: MemorySettings, day: date, chunk: Chunk) -> list[Draft]:
-    current = entries.parse(Folder(workspace).read(MEMORY).text).current
-    related = sorted(current, key=lambda entry: -overlap(entry.title, chunk.text))[:_TITLES]
-    titles = "\n".join(f"- {one_line(entry.title, 160)}" for entry in related) or "(none)"
-    material = f"Titles in the memory:\n{titles}\n\nFrom the log of {day}:\n{lines.visible(chunk.text)}"
+    said = "\n\n".join(turn.text for turn in chunk.turns)
+    parts = [f"Turns of {day}:\n{said}"] * bool(said) + [f"From the log of {day}:\n{chunk.text}"] * bool(chunk.text)
+    material = "\n\n".join([_known(workspace, f"{said}\n{chunk.text}", settings.distill_max_input_chars // 2), *parts])
     route, purpose = asking.distil_route(settings), gettext_noop("Log distillation")
     read = partial(replies.read_entries, day=day)
-    return asking.ask(route, settings, workspace, purpose, instructions.DISTIL, material, read, key=chunk.prefix_hash)
+    return asking.ask(route, settings, workspace, purpose, instructions.DISTIL, material, read, key=chunk.id)
 
 
-def _with_sources(workspace: Workspace, day: date, chunk: Chunk, draft: Draft, made_by: str) -> Offer:
-    """A chunk mixes sessions. An entry is put down to those whose lines it shares most words with."""
-    traces = Trace.objects.filter(workspace=workspace, day=day, turn__isnull=False).select_related("turn")
-    best = max(overlap(line, draft.text) for line in chunk.text.split("\n"))
-    sources = [
-        trace
-        for trace in traces
-        if trace.said in chunk.text and overlap(trace.said, draft.text) >= best * _SOURCE_SHARE
-    ]
-    return Offer(draft, sorted({t.session for t in sources}), [t.turn for t in sources if t.turn], made_by)
+def _known(workspace: Workspace, news: str, room: int) -> str:
+    """The entries closest to the news with their text, while there is room, and then only titles."""
+    current = entries.parse(Folder(workspace).read(MEMORY).text).current
+    scored = [(overlap(entry.title, news) + overlap(entry.body, news), entry) for entry in current]
+    shown = []
+    for score, entry in sorted(scored, key=lambda each: -each[0])[:_TITLES]:
+        body = cut_middle(lines.visible(entry.body).strip(), _ENTRY_CHARS)
+        body = body if score and len(body) <= room else ""
+        room -= len(body)
+        shown.append(f"## {one_line(entry.title, 160)}\n{body}".strip())
+    return "Entries in the memory:\n" + ("\n".join(shown) or "(none)")
+
+
+def _turns_as_read(settings: MemorySettings, chunk: Chunk) -> list[Turn]:
+    rows = Turn.objects.select_related("session").in_bulk([turn.pk for turn in chunk.turns])
+    if any(turn.pk not in rows or turns.told(rows[turn.pk], settings) != turn for turn in chunk.turns):
+        raise Conflict(phrase("A turn was changed or forgotten while the model was reading it."))
+    return [rows[turn.pk] for turn in chunk.turns]
+
+
+def _with_sources(workspace: Workspace, day: date, chunk: Chunk, read: list[Turn], draft: Draft, made_by: str) -> Offer:
+    """A chunk mixes sessions. An entry is put down to those whose turns and lines it shares most words with."""
+    traces = Trace.objects.filter(workspace=workspace, day=day, turn__isnull=False).select_related("turn__session")
+    said = [(told.text, turn) for told, turn in zip(chunk.turns, read, strict=True)]
+    said += [(trace.said, trace.turn) for trace in traces if trace.turn and trace.said in chunk.text]
+    best = max(overlap(text, draft.text) for text in (*chunk.text.split("\n"), *(text for text, _turn in said)))
+    sources = list(dict.fromkeys(turn for text, turn in said if overlap(text, draft.text) >= best * _SOURCE_SHARE))
+    return Offer(draft, sorted({turn.session.key for turn in sources}), sources, made_by)

@@ -13,11 +13,13 @@ Reply with the paragraph alone: no heading, no list, no preface.
 {_MATERIAL}"""
 
 DISTIL = f"""\
-You maintain the long-term memory of a software project. You are given part of a daily log and the titles that the \
-memory already has. Pick out at most three things that will still matter in a month: a decision with its reason, a \
-convention, a key fact, or a pitfall (its symptom, cause, workaround and scope). Leave out progress reports, one-off \
-requests, guesses, unsolved attempts and secrets. Leave out what a listed title already covers, unless the log shows \
-that it has changed: then write the new state under the same title.
+You maintain the long-term memory of a software project. You are given entries that the memory already has, some by \
+their title alone, and then the news of one day: turns between a user and a coding agent, oldest first, and notes from \
+the daily log. From the news, pick out at most three things that will still matter in a month: a decision with its \
+reason, a convention, a key fact, or a pitfall (its symptom, cause, workaround and scope). Leave out progress \
+reports, one-off requests, guesses, unsolved attempts and secrets. Where turns disagree, the later one holds. Leave \
+out what an entry already says, unless the news shows that it has changed: then write the new state under the same \
+title.
 
 Write each in this form, in about 450 characters, under a title made of the words that someone would search for:
 
