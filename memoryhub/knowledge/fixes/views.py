@@ -44,5 +44,5 @@ def dismiss(request: HttpRequest, id: int) -> HttpResponse:
     if DismissForm.read(request)["undo"]:
         Dismissal.objects.filter(**error).delete()
         return done(request, reverse("knowledge:fixes"), _("Restored."))
-    Dismissal.objects.get_or_create(**error)
+    Dismissal.objects.get_or_create(workspace=failure.workspace, signature=failure.signature)
     return done(request, reverse("knowledge:fixes"), _("Dismissed. Agents get no fix for this error."))
