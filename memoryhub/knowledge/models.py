@@ -49,6 +49,8 @@ class Document(models.Model):
     tools = models.JSONField(default=list)
     labels = models.TextField()  # what filters match, each on a line of its own
     text = models.TextField(blank=True)
+    question_start = models.IntegerField(default=0)  # within `text`
+    question_end = models.IntegerField(default=0)
     calls = models.TextField(blank=True)
 
     class Meta:
@@ -65,6 +67,16 @@ class Document(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("knowledge:document", args=[self.pk])
+
+    @property
+    def question(self) -> str:
+        return self.text[self.question_start : self.question_end]
+
+    @property
+    def answer(self) -> str:
+        """All of its text but the title and the question."""
+        rest = self.text[: self.question_start] + self.text[self.question_end :]
+        return rest.removeprefix(f"{self.title}\n").strip()
 
     @property
     def kind_title(self) -> str:

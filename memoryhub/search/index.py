@@ -14,7 +14,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -87,6 +87,19 @@ class Index:
             searcher, complete = self._searcher(state)
             return use(searcher), complete
 
+    def peek(self, use: Callable[[tantivy.Searcher], T], state: State) -> T | None:
+        """What `use` makes of the index as it stands, or None if it is unusable. It never writes or waits."""
+        with suppress(Damaged), _damage_noticed():
+            seal = self._read_seal()
+            if (seal.epoch, seal.version) != (state.epoch, VERSION):
+                return None
+            with _searchers_lock:
+                known = _searchers.get(self.folder)
+            if not (known and known[0] == seal and self._is_intact(seal)):
+                known = self._remember(seal, self._opened(seal).searcher())
+            return use(known[1])
+        return None
+
     def follow(self, seconds: float = math.inf) -> bool:
         """Index what has changed, for about `seconds` at most. Returns whether that was all."""
         state, deadline = self.source.state(), time.monotonic() + seconds
@@ -131,12 +144,15 @@ class Index:
             except Damaged as damage:
                 logger.warning("Rebuilding the search index in %s: %s", self.folder, damage)
                 opened = self._advance(*self._create(state), state)
-            with _searchers_lock:
-                _searchers[self.folder] = opened
-                _searchers.move_to_end(self.folder)
-                if len(_searchers) > _OPEN_INDEXES:
-                    _searchers.popitem(last=False)
-            return opened
+            return self._remember(*opened)
+
+    def _remember(self, seal: _Seal, searcher: tantivy.Searcher) -> tuple[_Seal, tantivy.Searcher]:
+        with _searchers_lock:
+            _searchers[self.folder] = seal, searcher
+            _searchers.move_to_end(self.folder)
+            if len(_searchers) > _OPEN_INDEXES:
+                _searchers.popitem(last=False)
+        return seal, searcher
 
     def _open(self, state: State) -> tuple[_Seal, tantivy.Index]:
         try:
@@ -145,12 +161,15 @@ class Index:
             return self._create(state)
         if (seal.epoch, seal.version) != (state.epoch, VERSION) or seal.revision > state.revision:
             return self._create(state)
+        return seal, self._opened(seal)
+
+    def _opened(self, seal: _Seal) -> tantivy.Index:
         # A sealed file may be gone after a merge that was interrupted; opening fails if it is still needed.
         if any(seal.files.get(name, stamp) != stamp for name, stamp in self._stamps(seal).items()):
             raise Damaged("a file has changed")
         index = tantivy.Index.open(str(self.folder / seal.generation))
         index.config_reader("manual")
-        return seal, index
+        return index
 
     def _create(self, state: State) -> tuple[_Seal, tantivy.Index]:
         self._clear()

@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import accumulate, pairwise
@@ -54,6 +54,7 @@ class Candidate(NamedTuple):
     day: int
     curated: int
     tells_when: int
+    chatter: int
 
 
 @dataclass
@@ -93,7 +94,7 @@ class Matcher:
         for group in self.groups if keys else ():
             best: dict[int, tuple[float, str]] = {}
             for term, boost in group.items():
-                for key, candidate in self._collect(_within(_keys(keys), _term(term, boost)), len(keys)).items():
+                for key, candidate in self._collect(_within(_keys(keys), term_query(term, boost)), len(keys)).items():
                     best[key] = max(best.get(key, (0.0, "")), (candidate.words, term))
             for key, (score, term) in best.items():
                 if score:
@@ -104,10 +105,7 @@ class Matcher:
         for label in self.question.labels:
             labelled = Query.const_score_query(Query.term_query(SCHEMA, "labels", label, "basic"), 0.0)
             query = Query.boolean_query([(Occur.Must, query), (Occur.Must, labelled)])
-        hits = self.searcher.search(query, limit, count=False).hits
-        addresses = [address for _score, address in hits]
-        columns = [cast(list[int], self.searcher.fast_field_values(name, addresses)) for name in NUMBERS]
-        return dict(zip(columns[0], map(Candidate, (score for score, _address in hits), *columns), strict=True))
+        return collect(self.searcher, query, limit)
 
     def _count(self, term: str) -> int:
         if term not in self.counts:
@@ -117,16 +115,13 @@ class Matcher:
     def _rarity(self, term: str) -> float:
         """BM25's idf, or 0 for a term that no document has."""
         count = self._count(term)
-        return math.log(1 + (max(self.searcher.num_docs - count, 0) + 0.5) / (count + 0.5)) if count else 0.0
+        return idf(count, self.searcher.num_docs) if count else 0.0
 
     def _narrowed(self) -> list[dict[str, float]]:
         weights = self.question.weights
         known = [term for term, weight in weights.items() if weight == 1 and self._count(term)]
-        known = sorted(known or filter(self._count, weights), key=self.counts.__getitem__)
-        postings = list(accumulate(map(self.counts.__getitem__, known)))
-        needed = max(bisect(postings, _FEWEST_POSTINGS) + 1, _FEWEST_TERMS)
-        affordable = min(bisect(postings, _MOST_POSTINGS), _MOST_TERMS)
-        return [{term: weights[term]} for term in known[: max(needed, affordable)]]
+        counts = {term: self.counts[term] for term in known or filter(self._count, weights)}
+        return [{term: weights[term]} for term in affordable(counts)]
 
     def _widened(self) -> list[dict[str, float]]:
         weights = self.question.weights
@@ -154,12 +149,33 @@ class Matcher:
         return found | dict.fromkeys(NEAR_SYNONYMS.get(term, ()), _SYNONYM)
 
 
-def _term(term: str, boost: float) -> Query:
+def idf(count: int, size: int) -> float:
+    """How rare a term is that `count` of `size` documents have, as BM25 reckons it."""
+    return math.log(1 + (max(size - count, 0) + 0.5) / (count + 0.5))
+
+
+def affordable(counts: Mapping[str, int]) -> list[str]:
+    """The rarest of these terms, given how many documents have each."""
+    rarest = sorted(counts, key=counts.__getitem__)
+    postings = list(accumulate(map(counts.__getitem__, rarest)))
+    needed = max(bisect(postings, _FEWEST_POSTINGS) + 1, _FEWEST_TERMS)
+    return rarest[: max(needed, min(bisect(postings, _MOST_POSTINGS), _MOST_TERMS))]
+
+
+def collect(searcher: tantivy.Searcher, query: Query, limit: int) -> dict[int, Candidate]:
+    """The best matches by key, in order."""
+    hits = searcher.search(query, limit, count=False).hits
+    addresses = [address for _score, address in hits]
+    columns = [cast(list[int], searcher.fast_field_values(name, addresses)) for name in NUMBERS]
+    return dict(zip(columns[0], map(Candidate, (score for score, _address in hits), *columns), strict=True))
+
+
+def term_query(term: str, boost: float) -> Query:
     return Query.boost_query(Query.term_query(SCHEMA, "terms", term, "freq"), boost)
 
 
 def _best_of(group: dict[str, float]) -> Query:
-    queries = [_term(term, boost) for term, boost in group.items()]
+    queries = [term_query(term, boost) for term, boost in group.items()]
     return queries[0] if len(queries) == 1 else Query.disjunction_max_query(queries)
 
 

@@ -11,6 +11,7 @@ _PREVIOUS, _NEXT, _CONVERSATION = 0.2, 0.15, 0.8
 _IN_PERIOD = 1.5
 _TELLS_WHEN = 1.3
 _CURATED = 1.35  # more than both neighbours can add to an equally good recorded turn
+_CHATTER = 0.4
 
 
 class Score(NamedTuple):
@@ -54,7 +55,7 @@ def rank(
     by_day = _date_factors(question, {candidate.day for candidate in candidates})
 
     scores = []
-    for (words, key, thread, position, day, curated, tells_when), match in zip(candidates, own, strict=True):
+    for (words, key, thread, position, day, curated, tells_when, chatter), match in zip(candidates, own, strict=True):
         if not match:
             continue
         neighbours = _PREVIOUS * by_place.get((thread, position - 1), 0) + _NEXT * by_place.get(
@@ -62,7 +63,7 @@ def rank(
         )
         conversation = _CONVERSATION * best_of_thread[thread]
         when = by_day.get(day, 1.0) * (_TELLS_WHEN if question.asks_when and tells_when else 1.0)
-        kind = _CURATED if curated else 1.0
+        kind = _CURATED if curated else _CHATTER if chatter else 1.0
         total = (match + neighbours + conversation) * when * kind
         scores.append((total, day, key, words * scale, match - words * scale, neighbours, conversation, when, kind))
     return [Score(*score) for score in nlargest(limit, scores)]

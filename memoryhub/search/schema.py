@@ -9,8 +9,8 @@ import tantivy
 from memoryhub.search.periods import tells_when
 from memoryhub.text.analysis import terms
 
-VERSION = 1  # raise it when the fields or the analyser change: every index is then rebuilt
-NUMBERS = ("key", "thread", "position", "day", "curated", "tells_when")
+VERSION = 2  # raise it when the fields or the analyser change: every index is then rebuilt
+NUMBERS = ("key", "thread", "position", "day", "curated", "tells_when", "chatter")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,7 @@ class Entry:
     thread: str = ""  # the conversation that it is part of
     position: int = 0  # its place there
     curated: bool = False  # written on purpose, rather than recorded
+    chatter: bool = False  # a report of progress, with nothing to learn from
 
 
 def _build_schema() -> tantivy.Schema:
@@ -38,14 +39,19 @@ def _build_schema() -> tantivy.Schema:
 SCHEMA = _build_schema()
 
 
+def thread_number(thread: str) -> int:
+    return zlib.crc32(thread.encode())
+
+
 def as_document(entry: Entry) -> tantivy.Document:
     found = terms(entry.text)
     document = tantivy.Document()
     document.add_text("terms", " ".join([*found, *set(terms(entry.aside)).difference(found)]))
     for label in entry.labels:
         document.add_text("labels", label)
-    thread = zlib.crc32(entry.thread.encode()) if entry.thread else -entry.key
-    numbers = (entry.key, thread, entry.position, entry.day.toordinal(), entry.curated, tells_when(found))
+    thread = thread_number(entry.thread) if entry.thread else -entry.key
+    day = entry.day.toordinal()
+    numbers = (entry.key, thread, entry.position, day, entry.curated, tells_when(found), entry.chatter)
     for name, number in zip(NUMBERS, numbers, strict=True):
         document.add_integer(name, int(number))
     return document

@@ -1,14 +1,12 @@
-"""The one analyser: English, Chinese and code become the terms that every search compares."""
+"""The one analyser: prose and code become the terms that every search compares."""
 
 import re
-import threading
 import unicodedata
 from functools import lru_cache
 from operator import add
 
-import Stemmer
-
 from memoryhub.text.analysis_words import IRREGULAR_FORMS, STOP_CHARACTERS, STOP_WORDS, simplified_characters
+from memoryhub.text.languages import language_of, stem, stop_word_in, without_accents
 
 # Scripts that are written without spaces: Han, kana and Hangul.
 UNSPACED = "\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
@@ -22,10 +20,8 @@ _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _FOREIGN_PART = re.compile(r"[^\W\d_]+|\d+")
 _VERSION = re.compile(r"\d+(?:\.\d+)+")
 _SIGNED_NAME = re.compile(r"[A-Za-z]+(?:\+\+|#)$")
-_ACCENT = re.compile("[\u0300-\u036f]")
 _LONGEST_TERM = 80
 _CHARACTER_WEIGHT = 0.4
-_stemmers = threading.local()  # a Stemmer must stay in one thread
 
 
 def fold(text: str) -> str:
@@ -35,12 +31,19 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower().translate(simplified_characters())
 
 
-def terms(text: str) -> list[str]:
-    """Stems, identifiers whole and in parts, and Chinese characters, pairs and longer words. Repeats are kept."""
+def terms(text: str, *, stop_words: bool = True) -> list[str]:
+    """Stems, identifiers whole and in parts, and Chinese characters, pairs and longer words. Repeats are kept.
+
+    English stop words are never terms. Those of another language are, unless `stop_words` is false.
+    """
     text = unicodedata.normalize("NFKC", text)
     found: list[str] = []
-    for word in WORD.findall(text):
-        found += word_terms(word)
+    language = language_of(words := WORD.findall(text))
+    for word in words:
+        if language == "english":
+            found += word_terms(word)
+        elif stop_words or language not in stop_word_in(word):
+            found += dict.fromkeys((*word_terms(word), *native_terms(word, language)))
     if not text.isascii():
         for run in RUN.findall(text):
             found += _run_terms(run.translate(simplified_characters()))
@@ -49,7 +52,7 @@ def terms(text: str) -> list[str]:
 
 def query_terms(text: str) -> dict[str, float]:
     """A query's terms, each with a weight of at most 1. Lone characters count less where there is more to go by."""
-    found = list(dict.fromkeys(terms(text)))
+    found = list(dict.fromkeys(terms(text, stop_words=False) or terms(text)))
     found = [term for term in found if not STOP_CHARACTERS.issuperset(term)] or found
     character_weight = 1.0 if all(map(is_character, found)) else _CHARACTER_WEIGHT
     return {term: character_weight if is_character(term) else 1.0 for term in found}
@@ -65,6 +68,12 @@ def word_terms(word: str) -> tuple[str, ...]:
     return _remembered_word_terms(word) if len(word) <= _LONGEST_TERM else _word_terms(word)
 
 
+def native_terms(word: str, language: str) -> tuple[str, ...]:
+    """A word's stem in its own language. It comes beside `word_terms`, as a short text may not show its language."""
+    is_plain = language != "english" and word.isalpha() and len(word) <= _LONGEST_TERM
+    return (stem(word.lower(), language),) if is_plain and not stop_word_in(word) else ()
+
+
 def term_of(word: str) -> str:
     """The one term that stands for a whole word."""
     return word if RUN.match(word) else (word_terms(word) or (word,))[-1]
@@ -72,14 +81,14 @@ def term_of(word: str) -> str:
 
 def _word_terms(word: str) -> tuple[str, ...]:
     word = _CONTRACTION.sub("", word) if word.lower() not in STOP_WORDS else ""
-    if not word.isascii():
-        word = _ACCENT.sub("", unicodedata.normalize("NFD", word))
+    if (bare := without_accents(word)).isascii():
+        word = bare
     found = [name.lower() for name in _SIGNED_NAME.findall(word[-12:])]
     for piece in _PATH_SEPARATOR.split(word):
         for name in piece.split("."):
             found += _name_terms(name)
         if "." in piece:
-            found.append(piece.lower())
+            found.append(without_accents(piece.lower()))
     for version in _VERSION.findall(word):
         numbers = version.split(".")[:4]
         found += [".".join(numbers[:end]) for end in range(2, len(numbers) + 1)]
@@ -99,13 +108,16 @@ def _name_terms(name: str) -> list[str]:
 
 
 def _stem(word: str) -> str:
-    if not hasattr(_stemmers, "english"):
-        _stemmers.english = Stemmer.Stemmer("english", 0)
-    return _stemmers.english.stemWord(IRREGULAR_FORMS.get(word, word))
+    return stem(IRREGULAR_FORMS.get(word, word))
+
+
+def dictionary_words(run: str) -> list[str]:
+    """Those in a match of RUN, and the shorter ones within them."""
+    import rjieba  # loads its dictionary, which English text never needs
+
+    return rjieba.cut_for_search(run)
 
 
 def _run_terms(run: str) -> list[str]:
-    import rjieba  # loads its dictionary, which English text never needs
-
-    words = [word for word in rjieba.cut_for_search(run) if 2 < len(word) <= _LONGEST_TERM]
+    words = [word for word in dictionary_words(run) if 2 < len(word) <= _LONGEST_TERM]
     return [*run, *map(add, run, run[1:]), *words]

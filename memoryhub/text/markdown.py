@@ -10,6 +10,23 @@ from memoryhub.text import blocks
 # Images are off because loading one would tell its host what is being read.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 _STRUCTURE = re.compile(r" {0,3}(#{1,2}(\s|$)|<!--|(=+|-+)\s*$)")
+_MARKUP = re.compile(
+    r"(?P<code>`[^`\n]+`)|!?\[(?P<label>[^\][]{1,200})\]\([^()\s]{0,500}\)|\*\*(?![/*.\s])(?P<bold>.{1,300}?)\*\*"
+    r"|(?<![\w*])\*(?P<italic>\w[^*\n]{0,200})(?<=\S)\*(?![\w*])|^(?:\\?#+ |> ?|\\(?=[-=<]))++"
+    r"|[\U0001f300-\U0001faff]\ufe0f? ?",
+    re.MULTILINE,
+)
+_LAYOUT = re.compile(r"^[ \t]*+(?:(?:```|~~~).*|[-=*_|: \\]++$|[-*+] |\|)|\|[ \t]*+$|`", re.MULTILINE)
+
+
+def without_markup(text: str) -> str:
+    """Without emphasis, links' addresses, the marks of headings and quotations, and pictographs. Code stays code."""
+    return _MARKUP.sub(lambda match: match[match.lastgroup] if match.lastgroup else "", text)
+
+
+def plain(text: str) -> str:
+    """Its words on one line, with no Markdown left."""
+    return " ".join(_LAYOUT.sub("", without_markup(text)).split())
 
 
 def render(text: str) -> str:

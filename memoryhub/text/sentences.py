@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from memoryhub.text.analysis import fold
 from memoryhub.text.blocks import BULLET, lines_outside_fences
 
 _QUOTED = re.compile(
@@ -12,6 +13,7 @@ _QUOTED = re.compile(
 )
 _ITEM = re.compile(rf"(?:{BULLET.pattern})(?:\[[ x]\] )?")
 SENTENCE_END = re.compile(r"[。！？]+|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<! )[.!?](?=\s|$)|[!?](?=[一-鿿])")
+_ASKS = re.compile(r"[?？]|^(why|how|what|where|which|who|when)\b|为什么|怎么|如何|什么|哪|多少")
 _PASTED = re.compile(
     r">|//|/\*|#|\$ |--|<[\w/!]|[{}|]|at \S+ ?\(|File \"|\[?\d{4}-\d\d-\d\d[ T]\d|\[?\d\d:\d\d:\d\d"
     r"|\[?(?:WARN(?:ING)?|ERROR|INFO|DEBUG|FATAL|TRACE|FAIL(?:ED)?)\b|[\w.]{0,80}(?:Error|Exception|Warning):"
@@ -47,6 +49,10 @@ def split_sentences(line: str) -> list[str]:
     ends = [match.end() for match in SENTENCE_END.finditer(hide_quoted(line))]
     pieces = (line[start:end].strip() for start, end in zip([0, *ends], [*ends, len(line)], strict=True))
     return [piece for piece in pieces if piece]
+
+
+def asks(text: str) -> bool:
+    return _ASKS.search(fold(text)) is not None
 
 
 def hide_quoted(text: str) -> str:

@@ -25,7 +25,7 @@ def test_a_turn_becomes_a_document(base):
     assert "long output" not in text
     (hit,) = base.search("lockfile")["hits"]
     assert (hit["id"], hit["session"], hit["turn"], hit["kind"]) == ("abc12345-t0", "abc12345-0000", 0, "raw")
-    assert hit["snippet"] == ANSWER
+    assert hit["snippet"] == ANSWER.replace("`", "")
 
 
 def test_what_is_kept_follows_the_settings(base):

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 from memoryhub.text.analysis import RUN, WORD, fold, word_terms
 from memoryhub.text.analysis_words import STOP_CHARACTERS
+from memoryhub.text.sentences import asks
+from memoryhub.text.statements import SPECIFIC, statements
 
 DEFAULT_MIN_SCORE = 0.25
 _JUDGED_CHARS = 600  # from each end: a long text has earned its score by then
+_CHATTER_WORDS = 4
 _ENOUGH_WORDS = 9  # for the highest score
 
 # What status reports and pleasantries are made of.
@@ -26,13 +29,11 @@ _ROUTINE_CHINESE = re.compile(
     "|高兴|测试|用例|通过|失败|跳过|全部|所有|完成|完毕|成功|搞定|运行|执行|构建|提交|推送|正常|错误|警告|耗时|已经|一下|一切"
     "|没有|今天|[已好嗯跑秒项条共均能帮到找再]"
 )
-_SPECIFIC = re.compile(r"`[^`]|\w[/\\_]\w|[a-z]\.[a-z]{2}|[a-z][A-Z]|\d\.\d+\.\d|\w\(|(?<!\w)--?[a-z]")
 _EXPLAINS = re.compile(
     r"\b(because|caused?|due to|reason|so that|instead|decided?|chose|must|never|always|turns out|workaround|the fix"
     r"|fixed by|remember|prefer|requires?|stale|expired|missing)\b"
     "|因为|原因|由于|导致|所以|决定|改用|改为|改成|必须|不要|记住|根因|解决|过期|缺少"
 )
-_ASKS = re.compile(r"[?？]|^(why|how|what|where|which|who|when)\b|为什么|怎么|如何|什么|哪|多少")
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,19 @@ def judge(question: str, answer: str, tool_calls: int = 0, failed_calls: int = 0
     return Salience(
         answer=round(min(told * 0.05, 0.4), 2),
         request=round(min(max(said - 2, 0) * 0.04, 0.25), 2),
-        specifics=0.1 if told and _SPECIFIC.search(answer) else 0.0,
+        specifics=0.1 if told and SPECIFIC.search(answer) else 0.0,
         reasons=0.2 if explains else 0.0,
-        question=0.25 if asked and (told or is_bare_value) and _ASKS.search(fold(question)) else 0.0,
+        question=0.25 if asked and (told or is_bare_value) and asks(question) else 0.0,
         work=(0.1 if failed_calls else 0.05) if told and tool_calls else 0.0,
+    )
+
+
+def is_chatter(answer: str) -> bool:
+    """Whether an answer says what the agent is about to do, and next to nothing else."""
+    said = list(statements(answer)) if len(answer) <= _JUDGED_CHARS else []
+    told = " ".join(each.text for each in said if each.tells)
+    return (
+        any(each.announces for each in said) and not SPECIFIC.search(told) and _amount(_content(told)) < _CHATTER_WORDS
     )
 
 

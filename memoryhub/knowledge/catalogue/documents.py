@@ -2,22 +2,26 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import lru_cache
+from itertools import chain, pairwise, tee
 
 from memoryhub.errors import Invalid
 from memoryhub.knowledge.catalogue.fields import Fields
 from memoryhub.phrases import phrase
-from memoryhub.text.blocks import lines_outside_fences
+from memoryhub.text.blocks import FENCE, lines_outside_fences
 from memoryhub.text.cleaning import one_line, storable
-from memoryhub.text.markdown import as_body
+from memoryhub.text.markdown import as_body, without_markup
+from memoryhub.text.statements import is_vague, statements, subject_of
 
 TITLE_CHARS = 80
 NAME_CHARS = 200
 MAX_LABELS = 50
 _PROBLEMS = 5
+_SUBJECT_WORDS = 1.5
 _LISTED_CALLS = 50
 _ARGUMENT_CHARS = 300
 _HEADING = re.compile(r" {0,3}(#{1,2})\s+(\S.*)")
@@ -52,24 +56,28 @@ class Page:
 
     def searchable(self) -> tuple[str, str]:
         """The prose and the tool calls, without the headings that every document has."""
-        prose: list[str] = []
-        calls: list[str] = []
-        lines = self.body.split("\n")
-        headings = {index: name.lower() for index, _level, name in _headings(lines)}
-        target = prose
-        for index, line in enumerate(lines):
-            if index in headings:
-                target = calls if headings[index] == "tools" else prose
-            if headings.get(index) not in _OWN_SECTIONS:
-                target.append(line)
-        return "\n".join(prose).strip(), "\n".join(calls).strip()
+        return self._under(lambda name: name != "tools"), self._under(lambda name: name == "tools")
+
+    @property
+    def question(self) -> str:
+        return self._under(lambda name: name == "question")
+
+    def _under(self, wanted: Callable[[str], bool]) -> str:
+        return "\n".join(line for name, lines in _sections(self.body) if wanted(name) for line in lines).strip()
 
 
 def title_for(question: str, answer: str) -> str:
-    """The first line that says something."""
-    lines = (line for text in (question, answer) for line in text[:2000].splitlines())
-    line = next((line for line in lines if re.search(r"\w", line) and not line.lstrip().startswith("```")), "")
-    return one_line(line.lstrip("#> \t"), TITLE_CHARS) or "Untitled"
+    """The first line of the question that names a subject. After "yes", the answer's first sentence that does."""
+    asked = [line for line in question[:2000].splitlines() if re.search(r"\w", line) and not FENCE.match(line)]
+    lines = (without_markup(line.strip()) for line in asked)
+    told = (each.text.replace("`", "").rstrip(":：") for each in statements(answer[:2000]) if each.tells)
+    titles, again = tee(one_line(line, TITLE_CHARS) for line in chain(lines, told))
+    return next(filter(_names_a_subject, titles), "") or next(again, "Untitled")
+
+
+def _names_a_subject(line: str) -> bool:
+    subject = subject_of(line)
+    return sum(subject.values()) >= _SUBJECT_WORDS and not is_vague(subject)
 
 
 def turn_body(question: str, answer: str, calls: Sequence[tuple[str, str]]) -> str:
@@ -145,6 +153,14 @@ def parse(text: str) -> Page:
         body=body,
         problems=tuple(fields.problems[:_PROBLEMS]),
     )
+
+
+@lru_cache(maxsize=1)
+def _sections(body: str) -> list[tuple[str, list[str]]]:
+    """The lines from each heading on, under its name in lower case. Our own headings are left out."""
+    lines = body.split("\n")
+    starts = [(0, ""), *((index, name.lower()) for index, _level, name in _headings(lines)), (len(lines), "")]
+    return [(name, lines[start + (name in _OWN_SECTIONS) : end]) for (start, name), (end, _next) in pairwise(starts)]
 
 
 def _headings(lines: list[str]) -> list[tuple[int, int, str]]:

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memoryhub.database import write_transaction
+from memoryhub.knowledge.capture.salience import is_chatter
 from memoryhub.knowledge.catalogue.documents import NAME_CHARS, Kind, Page
 from memoryhub.knowledge.catalogue.roots import short_digest
 from memoryhub.knowledge.models import Catalogue, Document, Embedding, new_epoch
@@ -34,6 +35,8 @@ def row_for(workspace: Workspace, root: str, path: str, stamp: int, page: Page, 
     text, calls = page.searchable()
     if page.kind != Kind.RAW or not _repeats(title, text):
         text = f"{title}\n{text}"
+    question = page.question
+    question_start = max(text.find(question), 0)
     labels = [label("kind", page.kind), *(label("tag", tag) for tag in page.tags)]
     labels += [label("tool", tool) for tool in page.tools]
     return Document(
@@ -52,12 +55,14 @@ def row_for(workspace: Workspace, root: str, path: str, stamp: int, page: Page, 
         tools=list(page.tools),
         labels="\n".join(["", *labels, ""]),
         text=text,
+        question_start=question_start,
+        question_end=question_start + len(question),
         calls=calls,
     )
 
 
 def _repeats(title: str, text: str) -> bool:
-    """A turn's title comes from its first line, and must not count twice."""
+    """A turn's title comes from its text, and must not count twice."""
     return title.rstrip("…") in text or title.rstrip("…") in one_line(text[:4000])
 
 
@@ -139,6 +144,7 @@ class _Rows:
                 thread=f"{self.workspace_id}/{row.session}" if row.session and row.turn is not None else "",
                 position=row.turn or 0,
                 curated=row.kind != Kind.RAW,
+                chatter=is_chatter(row.answer),
             )
             for row in rows.order_by("revision")[:limit]
         ]

@@ -23,6 +23,7 @@ from memoryhub.search.matching import Candidate, Matcher, Question
 from memoryhub.search.ranking import Score, rank
 from memoryhub.search.snippets import Snippet, snippet
 from memoryhub.text.cleaning import storable
+from memoryhub.text.markdown import plain
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Workspace
 
@@ -199,12 +200,13 @@ def _line_of(hit: Hit, hits: dict[int, Hit]) -> list[int]:
 
 
 def _snippet(row: Document, weights: dict[str, float]) -> Snippet:
-    """From below the title, which a hit shows anyway, unless only the title or a tool call matches."""
-    below = row.text.removeprefix(row.title).strip() or row.text
-    first = snippet(below, weights)
+    """From below the title, which a hit shows anyway, unless only a tool call matches."""
+    text, title = plain(f"{row.question}\n{row.answer}"), plain(row.title)
+    below = text.replace(title.rstrip("…"), "…" if title.endswith("…") else "", 1)
+    first = snippet(below.lstrip(" :：") or title, weights)
     if first.marks or not weights:
         return first
-    return next((other for text in (row.calls, row.text) if (other := snippet(text, weights)).marks), first)
+    return call if (call := snippet(plain(row.calls), weights)).marks else first
 
 
 def _no_such_document() -> NotFound:

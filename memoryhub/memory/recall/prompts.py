@@ -3,14 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from operator import add
 
 from memoryhub import limits
-from memoryhub.text.analysis import RUN, WORD, fold, term_of, word_terms
+from memoryhub.text.analysis import RUN, WORD, fold, native_terms, term_of, word_terms
 from memoryhub.text.analysis_words import COMMON_WORDS, FILLER, FILLER_CHARACTERS, ORDER_WORDS
+from memoryhub.text.languages import language_of, stop_word_in
 from memoryhub.text.sentences import split_sentences
 from memoryhub.text.synonyms import SYNONYMS
 
@@ -34,6 +35,7 @@ class Word:
     weight: float
     is_guess: bool = False  # it counts if a text has it, and is not missed otherwise
     typed: str = ""  # where the term is only its stem
+    native: tuple[str, ...] = ()  # its stem in the prompt's language, if that is not English
 
     @property
     def is_distinctive(self) -> bool:
@@ -50,11 +52,15 @@ class Word:
     def forms(self) -> dict[str, float]:
         """Every term that stands for this word, and how well."""
         parts = dict.fromkeys(self.parts, _PARTIAL_MATCH / max(len(self.parts), 1))
-        return parts | dict.fromkeys(SYNONYMS.get(self.term, ()), _SYNONYM_MATCH) | {self.term: 1.0}
+        return (
+            parts
+            | dict.fromkeys(SYNONYMS.get(self.term, ()), _SYNONYM_MATCH)
+            | dict.fromkeys((*self.native, self.term), 1.0)
+        )
 
     def presence(self, terms: Set[str]) -> float:
         """How fully a text with these terms holds the word, from 0 to 1."""
-        if self.term in terms:
+        if self.term in terms or not terms.isdisjoint(self.native):
             return 1.0
         if not terms.isdisjoint(SYNONYMS.get(self.term, ())):
             return _SYNONYM_MATCH
@@ -100,11 +106,14 @@ def name_in(heading: str) -> str:
 
 
 def _words(sentence: str, names: Set[str]) -> Iterator[Word]:
+    language = language_of(WORD.findall(sentence))
     for token in _TOKEN.findall(sentence):
         if RUN.match(token):
             yield from _chinese_words(fold(token), names)
-        elif token.lower().split("'")[0] not in FILLER and (terms := word_terms(token)):
-            yield from _spaced_words(token, terms)
+        elif token.lower().split("'")[0] not in FILLER and language not in stop_word_in(token):
+            words = _spaced_words(token, terms) if (terms := word_terms(token)) else ()
+            native = native_terms(token, language)
+            yield from (replace(word, native=native) for word in words) if native else words
 
 
 def _spaced_words(token: str, terms: tuple[str, ...]) -> Iterator[Word]:
