@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 
 from memoryhub.text.blocks import FENCE, lines_outside_fences
+from memoryhub.text.calls.guards import REHEARSALS
+from memoryhub.text.calls.shell import parse
 
 _PROGRAMS = re.compile(
     r"git|gh|make|just|cmake|bazel|p?npm|p?npx|yarn|bunx?|deno|node|tsc|eslint|prettier|jest|vitest|playwright|"
@@ -33,10 +35,8 @@ _GOES_ON = (
 _IN_PROSE = re.compile(rf"{_RUN}((?:{_PROGRAMS.pattern})(?: (?!(?:{_GOES_ON})\b(?!-))(?a:[\w./=:@-]*[\w/]))+)")
 _PROGRAM_WORD = re.compile(r"[\w.~][\w./\\-]*")
 _SCRIPT = re.compile(r"\.[/\\]\S+\.(?:sh|ps1|bat|cmd)|\./(?:scripts?/|bin/)?[\w-]+")
-_TOKEN = re.compile(r"""&&|\|\||\d?>&\d|<[\w -]{1,40}>|[;|\n]|(?:"[^"]*"|'[^']*'|[^\s;|&])+""")
+_ANGLED = re.compile(r"<(\w[\w -]{0,39})>")  # a placeholder, which a shell would take for redirections
 _PLACEHOLDER = re.compile(r"<[^<>]+>|\{[^{}]+\}|\$\w+|\.\.\.|…")
-_PREFIX = re.compile(r"\w+=.*|sudo|time|env")
-_REHEARSAL = {"--dry-run", "--help", "--version"}
 _SETUP = {"cd", "export", "set", "echo", "fi", "done"}
 
 Words = tuple[str, ...]
@@ -76,16 +76,8 @@ def unmarked_commands(sentence: str) -> list[str]:
 
 def steps(command: str) -> list[Words]:
     """The simple commands of a command line. One that is followed by || is left out: its failure is hidden."""
-    found: list[Words] = []
-    words: list[str] = []
-    for token in [*_TOKEN.findall(command), ";"]:
-        if token in ("&&", "||", ";", "|", "\n"):
-            if words and token != "||" and words[0] not in _SETUP:
-                found.append(tuple(words))
-            words = []
-        elif (words or not _PREFIX.fullmatch(token)) and ">&" not in token:
-            words.append(token.strip("\"'"))
-    return found
+    commands = parse(_ANGLED.sub(r"{\1}", command))
+    return [tuple(each.words) for each in commands if each.words and each.then != "||" and each.program not in _SETUP]
 
 
 def judge(step: Words, runs: Iterable[tuple[str, bool, int]]) -> tuple[Status, int | None]:
@@ -104,7 +96,7 @@ def judge(step: Words, runs: Iterable[tuple[str, bool, int]]) -> tuple[Status, i
 
 def matches(step: Words, ran: Words) -> bool:
     """The same program, and the step's words in order among those that ran."""
-    if step[0] != ran[0] or _REHEARSAL.intersection(ran).difference(step):
+    if step[0] != ran[0] or REHEARSALS.intersection(ran).difference(step):
         return False
     remaining = iter(ran[1:])
     return all(word in remaining for word in step[1:] if not _PLACEHOLDER.search(word))
