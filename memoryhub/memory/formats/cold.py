@@ -40,7 +40,7 @@ def parse(text: str) -> tuple[Record, ...]:
     records = []
     for start, end in zip(heads, [*list(heads)[1:], len(lines)], strict=False):
         source = "\n".join(lines[start + 1 : end]).strip("\n") + "\n"
-        if found := entries.parse.__wrapped__(source).entries:
+        if found := entries.parse(source).entries:
             day, record_id = heads[start].groups()
             records.append(Record(record_id or key_of(source)[:32], day, source, found[0], range(start, end)))
     return tuple(records)
