@@ -62,47 +62,49 @@ _LASTING = any_of(
 _OUTRIGHT = any_of(
     _LASTING.pattern,
     rf"{_CLAUSE}(?:always|never(?: ever)?|only ever)[ ,]"
-    r"(?!mind|seen|heard|had|been|thought|knew|got|saw|the\b|an? |\w+ed\b(?<!eed)(?<!mbed)|\w+[^s]s\b)",
-    r"\b(?:we|you) (?:will |'ll )?(?:always|never|only)\b(?! (?:\w+[^e]ed|got|had|saw|did|said|know|get|have|need)\b)",
+    r"(?!to\b|mind|seen|heard|had|been|thought|knew|got|saw|the\b|an? |\w+ed\b(?<!eed)(?<!mbed)|\w+[^s]s\b)",
+    r"\b(?:we|you) (?:will |'ll )?(?:always|never|only ever)\b"
+    r"(?! (?:\w+[^e]ed|got|had|saw|did|said|know|get|have|need)\b)",
     r"\b(?:must|should|shall|ha(?:ve|s) to) (?:always|never)\b|\bmust(?: not|n't)\b|\bunder no circumstances\b",
-    rf"(?:^|[,;:] ?|\b(?:but|please|(?:en)?sure you) )(?:don't|do not) (?!{_WORK} (?:the|an?)\b|\w+ {_THIS}\b)\w+",
+    rf"(?:^|[,;:] ?|\b(?:but|please|(?:en)?sure you) )(?:don't|do not) "
+    rf"(?!proceed|stop|{_WORK} (?:the|an?)\b|\w+ {_THIS}\b)\w+",
     r"\b(?:is|are)(?: strictly)?(?: banned| forbidden| off[- ]limits| mandatory|(?: not|n't) (?:allowed|permitted))",
     r"\b(?:whenever|every ?time|each time|any ?time) (?:you|we|i (?:ask|say))\b",
     r"\b(?:before|after) (?:every|each|any) \w|\bwithout (?:asking|checking with|telling) (?:me|first)\b",
     rf"\b(?:our|my|team|house|project|repo) {_NORM}(?: \w+){{0,3}}(?::|,| is\b| are\b)|^{_NORM}:",
-    rf"{_CLAUSE}(?:remember(?: that\b| to\b(?! \w+ (?:the|this|it)\b)|[:,]| we\b)|(?:keep|bear) in mind)",
+    rf"{_CLAUSE}(?:remember(?: that\b|[:,]| we\b)|(?:keep|bear) in mind)",
+    rf"{_CLAUSE}(?:answer|reply|respond|(?:talk|speak) to me)(?: to| me)* (?:only )?in \w+(?:ish|ese|an|ch)\b",
+    r"\bi(?:'ve| have)? (?:already )?(?:told you|said (?:earlier|before))\b.{15}",
     r"\bi(?:'d)? (?:\w+ly |always |much )?prefer\b",
     r"\bi (?:don't|do not|never) want (?!to\b|the\b|th[ia]|it\b|an? )",
+)
+_CUSTOMARY = any_of(
+    r"\bwe(?:'ve| have)? (?:agreed|decided|standardi[sz]ed|stopped|switched (?:over )?to)",
+    rf"\b(?:by|per|that's|it's) (?:our |the |a )?{_NORM}\b|\bunless (?:i|told|asked)\b|^default to\b",
+    rf"^(?:by default|in general|generally)[, ]+(?:please )?(?:{_HABIT}|we)\b",
+    r"^(?:for|in|on) (?:any|every|all|each|new)\b[^,]{1,50},",
+    rf"^(?:when|before|after|if) (?:you (?!'re done|are done|finish|get a)|\w+ing\b|i (?:say|ask))"
+    rf"(?:(?!\b{_THIS}\b)[^,]){{1,60}}, ?(?:please )?(?:{_HABIT}|i mean)\b",
+    r"\bwe(?: all| only| don't| do not| no longer| generally| usually)? (?:use|write|keep|follow|prefer|"
+    r"name|put|run|deploy|store|log|squash|rebase|merge|pin|tag|ship|release|format|indent|test|avoid|"
+    r"allow|commit|support|target|require|stick|treat|call|version|document|mock|manage|handle|wrap|"
+    r"branch|review|track|prefix|accept|build|lint|sign|do(?! not| have| need))\b",
+    rf"\b(?:this|our|the) {_PLACE} (?:only )?(?:uses|follows|is (?:on|all)|requires|prefers|runs on|"
+    rf"sticks)",
+    rf"^(?:no, |please )*(?:use|prefer) (?!the\b|{_THIS}\b)[^,;]+(?:, not| instead of| rather than| over) ",
+    r"^(?:please )?remember to\b(?! \w+ (?:the|this|it)\b)|^(?:stop|quit) \w+ing (?!the\b|th[ia]\w\b|it\b)",
 )
 
 ENGLISH = Cues(
     lasting=_LASTING,
     outright=_OUTRIGHT,
+    customary=_CUSTOMARY,
+    craft=_CRAFT,
+    condition=any_of(r"\b(?:if|when|before|after|unless)\b|^(?:in|for|on)\b"),
     signs=(
         (5, _OUTRIGHT),
         (2, _LASTING),
-        (
-            4,
-            any_of(
-                r"\bwe(?:'ve| have)? (?:agreed|decided|standardi[sz]ed|stopped|switched (?:over )?to)",
-                rf"\b(?:by|per|that's|it's) (?:our |the |a )?{_NORM}\b|\bunless (?:i|told|asked)\b|^default to\b",
-                rf"^(?:by default|in general|generally)[, ]+(?:please )?(?:{_HABIT}|we)\b",
-                r"^(?:for|in|on) (?:any|every|all|each|new)\b[^,]{1,50},",
-                rf"^(?:when|before|after|if) (?:you (?!'re done|are done|finish|get a)|\w+ing\b|i (?:say|ask))"
-                rf"(?:(?!\b{_THIS}\b)[^,]){{1,60}}, ?(?:please )?(?:{_HABIT}|i mean)\b",
-            ),
-        ),
-        (
-            3,
-            any_of(
-                r"\bwe(?: all| only| don't| do not| no longer| generally| usually)? (?:use|write|keep|follow|prefer|"
-                r"name|put|run|deploy|store|log|squash|rebase|merge|pin|tag|ship|release|format|indent|test|avoid|"
-                r"allow|commit|support|target|require|stick|treat|call|version|document|mock|manage|handle|wrap|"
-                r"branch|review|track|prefix|accept|build|lint|sign|do(?! not| have| need))\b",
-                rf"\b(?:this|our|the) {_PLACE} (?:only )?(?:uses|follows|is (?:on|all)|requires|prefers|runs on|"
-                rf"sticks)",
-            ),
-        ),
+        (3, _CUSTOMARY),
         (
             2,
             any_of(
@@ -146,7 +148,7 @@ ENGLISH = Cues(
             ),
         ),
         (2, any_of(r"\b(?:snake|camel|pascal|kebab|lower|upper|sentence|title)[ _-]?case\b")),
-        (2, any_of(r"\b(?:is|are) our \w+|^our \w+|\b(?:stop|quit) \w+ing (?!the\b|th[ia]\w\b|it\b)")),
+        (2, any_of(r"\b(?:is|are) our \w+|^our \w+")),
         (1, _CRAFT),
         (-3, _PRODUCT),
         (-2, any_of(rf"^(?:the|this|that|these|those|it|it's|my) (?!{_PLACE}|{_NORM}|way|only|default|is an? |team)")),
@@ -210,7 +212,7 @@ ENGLISH = Cues(
     polite_request=any_of(
         r"(?:^|, ?)(?:can|could|would|will) you (?:please )?(?!tell|explain|remind|see|say|remember (?:the|wh))"
     ),
-    task=any_of(rf"^(?:(?:please|now|so|then|ok|go ahead and|can you|could you|let's),? )*{_WORK}\b"),
+    task=any_of(rf"^(?:(?:please|now|so|then|ok|yes|go ahead and|can you|could you|let's),? )*{_WORK}\b"),
     task_clause=any_of(
         rf"^(?:so|now|then) (?:please )?{_WORK} (?:the|this|that|these|those|it|one)\b",
         rf"^(?:please )?(?:fix|redo|rewrite) (?:this|that|it)\W*$|"
@@ -232,7 +234,7 @@ ENGLISH = Cues(
     ),
     leans=any_of(rf"\b(?:do(?:ing)?|like) {_THIS}\b(?! (?:in|with|by|when|before|after)\b)[^:]*$"),
     forgets=any_of(
-        rf"\b(?:forget|drop|remove|delete|scrap|ignore|retire)(?: about)? (?:the|that|my|our) "
+        rf"(?<!always )\b(?:forget|drop|remove|delete|scrap|ignore|retire)(?: about)? (?:the|that|my|our) "
         rf"(?:(?:old )?{_RULE} (?:about|on|for|against|that|to|of) (.+)|(.{{1,60}}?) {_RULE}\W*(?:$|[,;]))",
         r"\bforget what i (?:said|told you) about (.+)",
         rf"\b(?:the|that|my|our) (?:{_RULE} (?:about|on|for) (.{{1,80}}?)|(.{{1,60}}?) {_RULE}) "
@@ -256,7 +258,7 @@ ENGLISH = Cues(
         rf"^(?:that|this) (?:goes|applies|holds) ",
         r"^(?:always|every time|no exceptions|ever|from now on|(?:team|house) rule)\W*$|^that's how we\b",
     ),
-    list_intro=any_of(rf"\b{_NORM}\b|\b(?:remember|keep in mind|from now on|going forward|always|how we)\b"),
+    list_intro=any_of(rf"\b{_NORM}\b[^,]{{0,30}}$|\b(?:remember|keep in mind|from now on|going forward|always)\b"),
     material_intro=any_of(
         r"\b(?:translate|proofread|summari[sz]e|explain|says?|said|wrote|output|logs?|errors?|traceback|article|email|"
         r"excerpt|snippet|paragraph|text|copy|ticket)\b"

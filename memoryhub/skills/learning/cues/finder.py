@@ -13,7 +13,7 @@ from memoryhub.text.likeness import denies
 from memoryhub.text.sentences import hide_quoted, own_lines, split_sentences
 
 RULE_CHARS = 600
-_RULE_TOKENS = 60  # a longer sentence runs on into a task or a story
+_LEAST_TOKENS, _RUN_ON_TOKENS, _RULE_TOKENS = 6, 40, 60  # a long sentence goes on into a task or a story
 _BRIEF_TOKENS = 25  # a message this short says one thing, so a weaker cue will do
 _DOCUMENT_LINES = 12  # nobody types more into a chat
 _END_ITEMS = 100
@@ -36,6 +36,7 @@ class _Sentence:
 @dataclass(frozen=True)
 class Rule:
     text: str
+    sentence: str  # that holds it
     sure: bool  # else it is a guess
 
 
@@ -59,9 +60,12 @@ def find_rules(message: str) -> list[Rule]:
         score = _score(sentence) + _context(sentence, before, after)
         if not confirmed and (sentence.pasted or score < THRESHOLD):
             continue
-        is_plain = confirmed or bool(sentence.cues.outright.search(sentence.plain)) or (is_brief and score > THRESHOLD)
-        stands_alone = estimate_tokens(sentence.text) <= _RULE_TOKENS and not sentence.cues.leans.search(sentence.plain)
-        rules.setdefault(sentence.text, Rule(sentence.text, is_plain and stands_alone))
+        cues, plain, text = sentence.cues, sentence.plain, _heart(sentence)
+        is_custom = cues.customary.search(plain) or (score > THRESHOLD and cues.craft.search(plain))
+        is_plain = confirmed or bool(cues.outright.search(plain) or (is_brief and is_custom))
+        # A guess moves up when it is said again, as requests for work often are.
+        if not cues.leans.search(plain) and (is_plain or not cues.task.search(plain)):
+            rules.setdefault(text, Rule(text, sentence.text, is_plain and estimate_tokens(text) <= _RULE_TOKENS))
     return list(rules.values())
 
 
@@ -121,10 +125,28 @@ def _sentence(text: str, listed: bool, pasted: bool) -> _Sentence:
 
 def _without_tasks(text: str, cues: Cues) -> str:
     """Drop requests for work from both ends of a sentence."""
-    cuts = [match.start() for match in _CLAUSE_END.finditer(hide_quoted(text))]
-    clauses = [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True) if text[start:end]]
+    clauses = _clauses(text)
     kept = [index for index, clause in enumerate(clauses) if not _is_task(_plain(clause), cues)]
     return "".join(clauses[kept[0] : kept[-1] + 1]).strip(" ,;，；") if kept else text
+
+
+def _heart(sentence: _Sentence) -> str:
+    """Of a sentence that runs on, the clauses from the first outright one to the last, with their condition."""
+    clauses = _clauses(sentence.text)
+    plain = list(map(_plain, clauses))
+    outright = [index for index, clause in enumerate(plain) if sentence.cues.outright.search(clause)]
+    if not outright or estimate_tokens(sentence.text) <= _RUN_ON_TOKENS:
+        return sentence.text
+    first, last = outright[0], outright[-1]
+    first -= bool(first and sentence.cues.condition.search(plain[first - 1]))
+    last = len(clauses) if sentence.cues.condition.search(plain[last]) else last
+    heart = "".join(clauses[first : last + 1]).strip(" ,;，；")
+    return heart if estimate_tokens(heart) >= _LEAST_TOKENS else sentence.text
+
+
+def _clauses(text: str) -> list[str]:
+    cuts = [match.start() for match in _CLAUSE_END.finditer(hide_quoted(text))]
+    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True) if text[start:end]]
 
 
 def _is_task(clause: str, cues: Cues) -> bool:

@@ -9,6 +9,9 @@ THRESHOLD = 3  # the score at which a sentence counts as a rule
 @dataclass(frozen=True)
 class Cues:
     outright: re.Pattern[str]  # a ban, a duty or an order for all time, by its grammar
+    customary: re.Pattern[str]  # a rule if it is all that the message says
+    craft: re.Pattern[str]  # about how the work is done, and not about what the product does
+    condition: re.Pattern[str]  # a clause that limits the next
     signs: tuple[tuple[int, re.Pattern[str]], ...]  # weights for and against, each counted once
     lasting: re.Pattern[str]  # says outright that it holds in future
     vetoes: re.Pattern[str]  # hearsay, the past, an open question, text to work on

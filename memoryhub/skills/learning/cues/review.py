@@ -53,8 +53,8 @@ def _file(filer: Filer, turn: Turn, reversals: list[Reversal], rules: list[Rule]
         if reversal.forgets or _go_back(filer, reversal.subject, finding):
             spent.add(reversal.text)
     for rule in rules:
-        if rule.text not in spent:
-            filer.add(Finding(rule.text, [turn], quote=rule.text, maybe=not rule.sure))
+        if rule.sentence not in spent:
+            filer.add(Finding(rule.text, [turn], quote=rule.sentence, maybe=not rule.sure))
 
 
 def _forget(filer: Filer, subject: str, finding: Finding) -> None:
