@@ -19,7 +19,7 @@ from memoryhub.skills.evidence.journal import exchanges_of
 from memoryhub.skills.learning import progress
 from memoryhub.skills.learning.cues import review as cues
 from memoryhub.skills.learning.model import review as model
-from memoryhub.skills.learning.model.conversation import least_tokens
+from memoryhub.skills.learning.model.conversation import usual_tokens
 from memoryhub.skills.learning.model.prompt import CONVERSATION, ROOM
 from memoryhub.skills.models import Checkpoint
 from memoryhub.skills.schema import DistillSettings
@@ -134,7 +134,7 @@ def estimate_calls(workspace: Workspace, turns: Sequence[Turn]) -> int:
     settings = store.load(DistillSettings, workspace)
     if not settings.enabled or progress.route_for(settings) is None or not any(turn.user_messages for turn in turns):
         return 0
-    return ceil(sum(map(least_tokens, exchanges_of(turns))) / (ROOM * CONVERSATION))
+    return ceil(sum(map(usual_tokens, exchanges_of(turns))) / (ROOM * CONVERSATION))
 
 
 def _start(workspace: Workspace) -> None:

@@ -45,14 +45,14 @@ def file_reply(filer: Filer, reply: Reply, turns: list[Turn], shown: Library, as
     cited = []
     for change in reply.changes:
         own = [turns[number - 1] for number in sorted(set(change.turns))]
-        _file(filer, change, own, reply.descriptions.get(change.skill, ""))
+        _file(filer, change, own, shown.descriptions | reply.descriptions)
         cited += own
     return cited
 
 
-def _file(filer: Filer, change: Change, turns: list[Turn], description: str) -> None:
+def _file(filer: Filer, change: Change, turns: list[Turn], descriptions: dict[str, str]) -> None:
     old = None if change.op == "add" else filer.find(change.id or 0)
-    if old and change.op == "revise" and old.is_open and not change.reverses:
+    if old and (not turns or (change.op == "revise" and old.is_open and not change.reverses)):
         turns = [*_turns_of(old), *turns]  # it is still the lesson that those sessions told
     finding = Finding(
         change.text,
@@ -60,7 +60,8 @@ def _file(filer: Filer, change: Change, turns: list[Turn], description: str) -> 
         quote=_quote(change.text or (old.text if old else ""), turns),
         skill=change.skill,
         heading=change.heading,
-        description=description,
+        description=descriptions.get(change.skill or (old.skill if old else ""), ""),
+        held=not change.turns and not (old and old.is_open),  # nobody asked for it
         guard=change.guard.model_dump() if change.guard and (change.guard.command or change.guard.path) else None,
     )
     if old is None:

@@ -8,11 +8,13 @@ from typing import Any
 
 from memoryhub.skills.transcript import Call, Exchange
 from memoryhub.text.cleaning import estimate_tokens, one_line
+from memoryhub.text.sentences import own_lines
 
 _TOKENS_A_MESSAGE = 190
 _LEAST_TOKENS = 900  # the instructions cost nearly as much, so a review of a few turns may as well see them well
 _INPUT_TOKENS = 40
 _ERROR = re.compile(r"error|fail|fatal|denied|not found|no such|cannot|unable|refused|错误|失败|无法", re.IGNORECASE)
+_FRAME = re.compile(r'\s*(?:at |File "|\[?exit code)', re.IGNORECASE)
 _ONLY_LOOKS = re.compile(
     r"(?:ls|dir|cat|type|head|tail|grep|rg|find|sed|echo|wc|pwd|which|sleep|git (?:status|diff|log|show)|Get-\w+)\b"
 )
@@ -26,29 +28,26 @@ class _Detail:
     calls: int
 
 
-_DETAILS = (
-    _Detail(1500, 300, 12),
-    _Detail(600, 120, 6),
-    _Detail(450, 60, 3),
-    _Detail(350, 45, 2),
-    _Detail(300, 30, 1),
-)
+_RICH, _USUAL, _SPARE = (_Detail(1500, 300, 12), _Detail(1000, 120, 6)), _Detail(700, 60, 4), _Detail(300, 30, 2)
+
+_Run = tuple[str, bool]  # a call's input, and whether it worked
 
 
 def shortened(exchanges: Sequence[Exchange], room: int) -> list[dict[str, Any]]:
     """Each turn, numbered from 1, in the most detail that the review has room for."""
-    messages = sum(len(exchange.messages) for exchange in exchanges)
-    room = min(max(_LEAST_TOKENS, _TOKENS_A_MESSAGE * messages), room)
-    for detail in _DETAILS:
-        shown: set[tuple[str, bool | None]] = set()
+    thrift = max(_LEAST_TOKENS, _TOKENS_A_MESSAGE * sum(len(exchange.messages) for exchange in exchanges))
+    for detail in (*_RICH, _USUAL, _SPARE):
+        shown: set[_Run] = set()
         turns = [_turn(number, exchange, detail, shown) for number, exchange in enumerate(exchanges, 1)]
-        if estimate_tokens(dump(turns)) <= room:
+        if estimate_tokens(dump(turns)) <= (min(thrift, room) if detail in _RICH else room):
             break
     return turns
 
 
-def least_tokens(exchange: Exchange) -> int:
-    return estimate_tokens(dump(_turn(1, exchange, _DETAILS[-2], set())))
+def usual_tokens(exchange: Exchange) -> int:
+    """The most that it takes in the usual detail. It needs no outputs, which are slow to fetch."""
+    turn = _turn(99, exchange, _USUAL, set())
+    return estimate_tokens(dump(turn)) + 1 + _INPUT_TOKENS * sum("failed" in call for call in turn.get("calls", ()))
 
 
 def dump(data: Any) -> str:
@@ -64,23 +63,36 @@ def clip(text: str, tokens: int) -> str:
     return f"{text[:half]} […] {text[len(text) - half :]}"
 
 
-def _turn(number: int, exchange: Exchange, detail: _Detail, shown: set[tuple[str, bool | None]]) -> dict[str, Any]:
-    messages = "\n\n".join(clip(message, detail.message) for message in exchange.messages)
-    new = {key: call for call in exchange.calls if _teaches(call) and (key := (_input(call), call.worked)) not in shown}
-    # A failure and what worked after it are the last things that a turn does about it.
-    kept = set(sorted(new, key=lambda key: key[1] is False and bool(new[key].command))[-detail.calls :])
-    shown |= kept
-    calls = [
-        {"ok": key[0]} if call.worked else {"failed": key[0], "error": _error_line(call.output)}
-        for key, call in new.items()
-        if key in kept
-    ]
+def _turn(number: int, exchange: Exchange, detail: _Detail, shown: set[_Run]) -> dict[str, Any]:
+    messages = "\n\n".join(_typed(message, detail.message) for message in exchange.messages)
+    runs = _telling(exchange.calls, detail.calls, shown)
+    shown |= runs.keys()
     parts = {
         "user": clip(messages, 2 * detail.message),
-        "calls": calls,
+        "calls": [
+            {"ok": text} if worked else {"failed": text, "error": _error_line(call.output)}
+            for (text, worked), call in runs.items()
+        ],
         "agent": clip(one_line(exchange.answer), detail.answer),
     }
     return {"turn": number} | {name: part for name, part in parts.items() if part}
+
+
+def _typed(message: str, tokens: int) -> str:
+    """Of a message that is too long, pasted code and logs go first."""
+    if estimate_tokens(message) > tokens:
+        message = "\n".join(line.text for line in own_lines(message)) or message
+    return clip(message, tokens)
+
+
+def _telling(calls: Sequence[Call], most: int, shown: set[_Run]) -> dict[_Run, Call]:
+    """The calls around the last command that failed, which show how it was mended. If none did, a few of the last."""
+    runs = {(_input(call), bool(call.worked)): call for call in calls if _teaches(call)}
+    failed = [place for place, call in enumerate(runs.values()) if call.command and not call.worked]
+    centre, most = (failed[-1] + 0.25, most) if failed else (len(runs), most // 2)
+    new = [(place, run) for place, run in enumerate(runs) if run not in shown or (failed and run[1])]
+    nearest = sorted(new, key=lambda each: (not runs[each[1]].command, abs(each[0] - centre)))[:most]
+    return {run: runs[run] for _, run in sorted(nearest)}
 
 
 def _teaches(call: Call) -> bool:
@@ -95,4 +107,5 @@ def _input(call: Call) -> str:
 
 def _error_line(output: str) -> str:
     lines = [line for line in output.splitlines() if line.strip()] or [""]
-    return clip(one_line(next(filter(_ERROR.search, reversed(lines)), lines[0])), _INPUT_TOKENS)
+    said = [line for line in lines if not _FRAME.match(line)] or lines
+    return clip(one_line(next(filter(_ERROR.search, reversed(said)), said[-1])), _INPUT_TOKENS)

@@ -28,7 +28,7 @@ class Guard(_Part):
 
 class Change(_Part):
     op: Literal["add", "again", "revise", "retire"]
-    turns: list[int] = Field(min_length=1)
+    turns: list[int] = Field(default_factory=list)
     id: int | None = None
     text: _Text = Field("", max_length=LESSON_CHARS)
     skill: _Text = ""
@@ -43,7 +43,7 @@ class Change(_Part):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        needed = {"add": ["text"], "revise": ["id", "text"]}.get(self.op, ["id"])
+        needed = {"add": ["text", "turns"], "again": ["id", "turns"], "revise": ["id", "text"]}.get(self.op, ["id"])
         if missing := [key for key in needed if not getattr(self, key)]:
             raise ValueError(phrase("The change “%(op)s” needs “%(key)s”.", op=self.op, key=missing[0]))
         return self

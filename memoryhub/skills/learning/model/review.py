@@ -19,7 +19,7 @@ from memoryhub.phrases import phrase
 from memoryhub.skills.evidence.journal import exchanges_of
 from memoryhub.skills.learning import progress
 from memoryhub.skills.learning.model import changes, prompt
-from memoryhub.skills.learning.model.conversation import least_tokens
+from memoryhub.skills.learning.model.conversation import usual_tokens
 from memoryhub.skills.learning.model.reply import parse_reply
 from memoryhub.skills.learning.openings import withdraw_quotes, without_openings
 from memoryhub.skills.lessons.filing import filing
@@ -68,7 +68,7 @@ def _pack(workspace: Workspace, settings: DistillSettings, room: float) -> list[
     turns = list(owed.filter(session__checkpoint__set_aside=False)[:_TURNS])
     turns = turns or list(owed.filter(session__in=owed.values("session")[:1])[:_TURNS])
     for count, exchange in enumerate(exchanges_of(turns)):
-        room -= least_tokens(exchange)
+        room -= usual_tokens(exchange)
         if room < 0:
             del turns[max(count, 1) :]
             break
