@@ -1,5 +1,6 @@
 """Text that an app or a template puts at the start of prompts. It recurs word for word, and is no one's lesson."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from os.path import commonprefix
@@ -8,7 +9,8 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Left
 
 from memoryhub.journal.models import Turn
-from memoryhub.skills.lessons.filing import Filer, Finding
+from memoryhub.skills.lessons.filing import Finding, filing
+from memoryhub.skills.models import LessonState
 from memoryhub.text.cleaning import estimate_tokens
 from memoryhub.text.sentences import SENTENCE_END
 from memoryhub.workspaces.models import Workspace
@@ -17,21 +19,30 @@ _SESSIONS = 3  # in two, it is as likely a prompt that someone tried again
 _LEAST_TOKENS = 25
 _HEAD_CHARS = 25
 _COMPARED = 50  # prompts that start alike
+# Cursor sends this as the user's, often after a title, whenever a plan is accepted.
+_CURSORS_PLAN = re.compile(
+    r"Implement the plan as specified, it is attached for your reference\..{0,300}to-dos\.", re.S
+)
 
 
 def without_openings(workspace: Workspace, turns: Sequence[Turn]) -> tuple[dict[int, list[str]], set[str]]:
     """What people typed in each turn, by its key, and the openings that were cut off."""
     found = _openings(workspace, (message for turn in turns for message in turn.user_messages))
-    typed = {turn.pk: [each.removeprefix(found.get(each, "")).strip() for each in turn.user_messages] for turn in turns}
+    typed = {
+        turn.pk: [_CURSORS_PLAN.sub("", each.removeprefix(found.get(each, ""))).strip() for each in turn.user_messages]
+        for turn in turns
+    }
     return typed, set(found.values())
 
 
-def withdraw_quotes(filer: Filer, openings: Collection[str]) -> None:
+def withdraw_quotes(workspace: Workspace, openings: Collection[str]) -> None:
     """The first sessions with an opening gave no sign of what it was."""
-    for lesson in [each for each in filer.lessons if each.is_open and any(each.text in text for text in openings)]:
+    waiting = workspace.lessons.filter(state__in=[LessonState.PENDING, LessonState.MAYBE]) if openings else ()
+    for lesson in [each for each in waiting if any(each.text in text for text in openings)]:
         said = lesson.sources.values_list("turn__user_messages", flat=True)
         if all(typed and any(message.startswith(tuple(openings)) for message in typed) for typed in said):
-            filer.retire(lesson, Finding(""))
+            with filing(workspace) as filer:
+                filer.retire(lesson, Finding(""))
 
 
 def _openings(workspace: Workspace, messages: Iterable[str]) -> dict[str, str]:

@@ -70,7 +70,8 @@ _OUTRIGHT = any_of(
     rf"(?!proceed|stop|{_WORK} (?:the|an?)\b|\w+ {_THIS}\b)\w+",
     r"\b(?:is|are)(?: strictly)?(?: banned| forbidden| off[- ]limits| mandatory|(?: not|n't) (?:allowed|permitted))",
     r"\b(?:whenever|every ?time|each time|any ?time) (?:you|we|i (?:ask|say))\b",
-    r"\b(?:before|after) (?:every|each|any) \w|\bwithout (?:asking|checking with|telling) (?:me|first)\b",
+    r"^(?!(?:this|that|it) \w+s\b).*\b(?:before|after) (?:every|each|any) \w(?![^,]*, (?:i|we|it|the) )",
+    r"\bwithout (?:asking|checking with|telling) (?:me|first)\b",
     rf"\b(?:our|my|team|house|project|repo) {_NORM}(?: \w+){{0,3}}(?::|,| is\b| are\b)|^{_NORM}:",
     rf"{_CLAUSE}(?:remember(?: that\b|[:,]| we\b)|(?:keep|bear) in mind)",
     rf"{_CLAUSE}(?:answer|reply|respond|(?:talk|speak) to me)(?: to| me)* (?:only )?in \w+(?:ish|ese|an|ch)\b",
@@ -85,6 +86,7 @@ _CUSTOMARY = any_of(
     r"^(?:for|in|on) (?:any|every|all|each|new)\b[^,]{1,50},",
     rf"^(?:when|before|after|if) (?:you (?!'re done|are done|finish|get a)|\w+ing\b|i (?:say|ask))"
     rf"(?:(?!\b{_THIS}\b)[^,]){{1,60}}, ?(?:please )?(?:{_HABIT}|i mean)\b",
+    r"(?<!when )(?<!if )(?<!how )(?<!what )"
     r"\bwe(?: all| only| don't| do not| no longer| generally| usually)? (?:use|write|keep|follow|prefer|"
     r"name|put|run|deploy|store|log|squash|rebase|merge|pin|tag|ship|release|format|indent|test|avoid|"
     r"allow|commit|support|target|require|stick|treat|call|version|document|mock|manage|handle|wrap|"
@@ -182,7 +184,7 @@ ENGLISH = Cues(
         r"\b(?:apparently|supposedly|according to|rumou?r)\b|^(?:don't|do not) (?:worry|bother)\b",
         r"\b(?:we|i|they|it) used to\b|\b(?:last|old|previous|former|other|another) (?:job|company|team|employer|"
         r"place|gig)\b",
-        r"\bback (?:in|at|when)\b[^,]{0,30}\bwe\b|\byears ago\b|\bwas (?:going|about) to say\b|\bi wish\b",
+        r"\bback (?:in|at|when)\b[^,]{0,30}\bwe\b|\byears ago\b|\bi wish\b",
         r"\b(?:maybe|perhaps|wonder(?:ing)?|not sure|unsure|undecided|what if|hypothetically|suppose|imagine)\b",
         r"\b(?:we|i) (?:might|may|could)\b|\b(?:thinking (?:about|of)|considering|debating|pros and cons|tempted)\b",
         r"^(?:please )?(?:translate|proofread|summari[sz]e|rephrase|grep|search for|"
@@ -197,9 +199,9 @@ ENGLISH = Cues(
         r"\bfor the (?:moment|time being|demo|rest of|next (?:\w+ )?(?:hour|day|minute|few))|\bin the meantime\b",
         r"\bthis (?:once|time|morning|afternoon|evening|week|sprint|session|chat|conversation)\b|\bjust (?:here|for)\b",
         r"\b(?:for|in|on|during) this (?:one|pr|task|change|commit|run|ticket|fix|demo|spike|prototype|experiment|"
-        r"branch|script|release|hotfix|reply|answer|migration)\b|\byet\b|\bby (?:\w+day|noon|eod)\b|\bhold off\b|"
-        r"\bwhile (?:i|we)(?:'m|'re)?\b|^while the\b",
-        r"^(?:for|in|inside) this (?:function|method|class|file|test|loop|query|component|case)\b|\bthrowaway\b",
+        r"branch|script|release|hotfix|reply|answer|migration)\b|\byet\b|"
+        r"\bwhile (?:i|we)(?:'m|'re)?\b",
+        r"\bthrowaway\b",
         r"\bin (?:an?|\d+|half an|a few|two|five|ten) (?:hours?|minutes)\b",
         rf"\b(?:until|till) (?:{_DAY}|noon|lunch|next|after|\d|i'm|i (?:get|am|finish)|we(?:'ve| finish)|"
         rf"the \w+ is (?:over|back))",
@@ -246,7 +248,7 @@ ENGLISH = Cues(
     ),
     takes_back=any_of(
         r"\b(?:scratch|forget|ignore|disregard) (?:that|it|what i|i said)\b|\b(?:kidding|joking|on second thoughts?)\b",
-        r"^(?:actually,? no|never ?mind\W*$)|\bnothing(?: is|'s) (?:decided|settled)\b|\bjust (?:an idea|a thought)\b",
+        r"^(?:actually,? no|never ?mind\W*$)|\bjust (?:an idea|a thought)\b",
         r"^(?:but |that's )?(?:just|only) (?:for )?(?:now|today|this)\b|^(?:is that|do you agree|true or)\b",
     ),
     points_back=any_of(

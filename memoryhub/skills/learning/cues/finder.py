@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 from memoryhub.skills.learning.cues.chinese import CHINESE
@@ -9,7 +10,7 @@ from memoryhub.skills.learning.cues.english import ENGLISH
 from memoryhub.skills.learning.cues.language import THRESHOLD, Cues
 from memoryhub.text.analysis import fold
 from memoryhub.text.cleaning import estimate_tokens
-from memoryhub.text.likeness import denies
+from memoryhub.text.likeness import denies, same
 from memoryhub.text.sentences import hide_quoted, own_lines, split_sentences
 
 RULE_CHARS = 600
@@ -19,6 +20,7 @@ _DOCUMENT_LINES = 12  # nobody types more into a chat
 _END_ITEMS = 100
 T = TypeVar("T")
 _HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
+_NUMBERING = re.compile(r"^(?:\d{1,2}[、）]|[(（]\d{1,2}[)）]) ?")
 _HAN = re.compile("[一-鿿]")
 _CLAUSE_END = re.compile("(?<=[，；])|(?<=[,;] )|(?<=[一-鿿][,;])")
 
@@ -84,10 +86,32 @@ def find_reversals(message: str) -> list[Reversal]:
     return found
 
 
+def meant_sentences(message: str) -> list[str]:
+    """Those that the author typed and means, which are no question, hearsay or order for today alone."""
+    return [each.text for each in _read(message) if not each.pasted and not _is_ruled_out(each)]
+
+
+def ruling_clause(rule: str) -> str:
+    """The one clause that gives the order, if only one does. Else all of it."""
+    cues = CHINESE if is_chinese(rule) else ENGLISH
+    outright = [clause for clause in clauses_of(rule) if cues.outright.search(_plain(clause))]
+    ruling = [clause for clause in outright if not cues.condition.search(_plain(clause))]
+    return ruling[0] if len(ruling) == 1 else rule
+
+
+def is_heart_of(text: str, rule: str) -> bool:
+    """Whether `text` gives the same order as `rule`, and the rest of `rule` does not limit it."""
+    cues, heart = CHINESE if is_chinese(rule) else ENGLISH, ruling_clause(rule)
+    return same(text, heart) and not any(
+        cues.condition.search(_plain(each)) for each in clauses_of(rule) if each != heart
+    )
+
+
 def is_chinese(text: str) -> bool:
     return bool(_HAN.search(hide_quoted(text)))
 
 
+@lru_cache(maxsize=1)  # each message is asked several things in a row
 def _read(message: str) -> list[_Sentence]:
     sentences: list[_Sentence] = []
     in_rule_list = False
@@ -119,20 +143,21 @@ def _both_ends(items: list[T]) -> list[T]:
 
 def _sentence(text: str, listed: bool, pasted: bool) -> _Sentence:
     cues = CHINESE if is_chinese(text) else ENGLISH
+    text = _NUMBERING.sub("", text.replace("**", "") if text.count("**") == 1 else text)
     trimmed = cues.lead_in.sub("", _without_tasks(text, cues))
     return _Sentence(trimmed, _plain(trimmed), _plain(text), cues, listed, pasted)
 
 
 def _without_tasks(text: str, cues: Cues) -> str:
     """Drop requests for work from both ends of a sentence."""
-    clauses = _clauses(text)
+    clauses = clauses_of(text)
     kept = [index for index, clause in enumerate(clauses) if not _is_task(_plain(clause), cues)]
     return "".join(clauses[kept[0] : kept[-1] + 1]).strip(" ,;，；") if kept else text
 
 
 def _heart(sentence: _Sentence) -> str:
     """Of a sentence that runs on, the clauses from the first outright one to the last, with their condition."""
-    clauses = _clauses(sentence.text)
+    clauses = clauses_of(sentence.text)
     plain = list(map(_plain, clauses))
     outright = [index for index, clause in enumerate(plain) if sentence.cues.outright.search(clause)]
     if not outright or estimate_tokens(sentence.text) <= _RUN_ON_TOKENS:
@@ -144,7 +169,7 @@ def _heart(sentence: _Sentence) -> str:
     return heart if estimate_tokens(heart) >= _LEAST_TOKENS else sentence.text
 
 
-def _clauses(text: str) -> list[str]:
+def clauses_of(text: str) -> list[str]:
     cuts = [match.start() for match in _CLAUSE_END.finditer(hide_quoted(text))]
     return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True) if text[start:end]]
 

@@ -2,21 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from memoryhub.journal.models import Turn
 from memoryhub.phrases import phrase
-from memoryhub.skills.learning.cues.finder import Reversal, Rule, find_reversals, find_rules, is_chinese
+from memoryhub.skills.learning.cues.echoes import Echo, Echoes
+from memoryhub.skills.learning.cues.finder import Reversal, Rule, find_reversals, find_rules, is_chinese, is_heart_of
 from memoryhub.skills.learning.openings import withdraw_quotes, without_openings
 from memoryhub.skills.lessons.filing import Filer, Finding, filing
 from memoryhub.skills.models import Lesson, LessonState
 from memoryhub.skills.schema import DistillSettings
-from memoryhub.text.likeness import compare, denies, words_of
+from memoryhub.text.cleaning import estimate_tokens
+from memoryhub.text.likeness import compare, denies, overlap, words_of
 from memoryhub.workspaces.models import Workspace
 
 _ON_THE_SUBJECT = 0.6  # the share of a subject's words that a lesson must have
+_LONG_TOKENS, _RESENT = 50, 0.9
+_CURRENT = (LessonState.APPROVED, LessonState.PENDING)
 
-_Found = tuple[Turn, list[Reversal], list[Rule]]
+
+@dataclass(frozen=True)
+class _Said:
+    turn: Turn
+    reversals: list[Reversal]
+    rules: list[Rule]
+    echoes: list[Echo]
 
 
 def review(workspace: Workspace, settings: DistillSettings, turns: Sequence[Turn]) -> dict[int, str]:
@@ -25,36 +35,66 @@ def review(workspace: Workspace, settings: DistillSettings, turns: Sequence[Turn
     if settings.provider_name == "spawn":
         return dict.fromkeys(sessions, phrase("Not reviewed, because model calls were declined at import."))
     outcomes = dict.fromkeys(sessions, phrase("No lasting rule was stated."))
-    stating = [turn for turn in turns if any(find_rules(each) or find_reversals(each) for each in turn.user_messages)]
-    typed, openings = without_openings(workspace, stating)
-    found: dict[int, list[_Found]] = defaultdict(list)
-    for turn in stating:
-        found[turn.session_id] += [(turn, find_reversals(each), find_rules(each)) for each in typed[turn.pk]]
-    for session, findings in found.items():
+    typed, openings = without_openings(workspace, turns)
+    for session, found in _read(workspace, turns, typed).items():
         with filing(workspace) as filer:
-            withdraw_quotes(filer, openings)
             # What was forgotten since the turns were read must not come back.
             stored = dict(
-                Turn.objects.filter(pk__in=[each[0].pk for each in findings]).values_list("pk", "user_messages")
+                Turn.objects.filter(pk__in=[said.turn.pk for said in found]).values_list("pk", "user_messages")
             )
-            for turn, reversals, rules in findings:
-                if stored.get(turn.pk) == turn.user_messages:
-                    _file(filer, turn, reversals, rules)
+            for said in found:
+                if stored.get(said.turn.pk) == said.turn.user_messages:
+                    _file(filer, said)
         outcomes[session] = filer.outcome or outcomes[session]
+    withdraw_quotes(workspace, openings)
     return outcomes
 
 
-def _file(filer: Filer, turn: Turn, reversals: list[Reversal], rules: list[Rule]) -> None:
+def _read(workspace: Workspace, turns: Sequence[Turn], typed: dict[int, list[str]]) -> dict[int, list[_Said]]:
+    """By session, the messages that bear on a lesson."""
+    known = workspace.lessons.filter(state__in=_CURRENT, retires=False).exclude(text__contains="\n")
+    echoes = Echoes(known.values_list("text", flat=True))
+    found = defaultdict(list)
+    for turn in turns:
+        for message in typed[turn.pk]:
+            said = _Said(turn, find_reversals(message), find_rules(message), echoes.within(message))
+            echoes.listen_for(rule.text for rule in said.rules if rule.sure)
+            if said.reversals or said.rules or said.echoes:
+                found[turn.session_id].append(said)
+    return found
+
+
+def _file(filer: Filer, said: _Said) -> None:
     spent = set()
-    for reversal in reversals:
-        finding = Finding("", [turn], quote=reversal.text)
+    for reversal in said.reversals:
+        finding = Finding("", [said.turn], quote=reversal.text)
         if reversal.forgets:
             _forget(filer, reversal.subject, finding)
         if reversal.forgets or _go_back(filer, reversal.subject, finding):
             spent.add(reversal.text)
-    for rule in rules:
-        if rule.sentence not in spent:
-            filer.add(Finding(rule.text, [turn], quote=rule.sentence, maybe=not rule.sure))
+    for echo in said.echoes:
+        lesson = next((each for each in _current(filer) if each.text == echo.rule), None)
+        # An outright rule that says more, or says it more widely, is a lesson of its own.
+        is_new = any(
+            rule.sure and rule.sentence == echo.sentence and not is_heart_of(rule.text, echo.rule)
+            for rule in said.rules
+        )
+        if lesson and not is_new and echo.sentence not in spent:
+            filer.said_again(lesson, Finding("", [said.turn], quote=echo.sentence, maybe=True))
+            spent.add(echo.sentence)
+    for rule in said.rules:
+        if rule.sentence not in spent and (rule.sure or not _is_resent(filer, rule, said.turn)):
+            filer.add(Finding(rule.text, [said.turn], quote=rule.sentence, maybe=not rule.sure))
+
+
+def _is_resent(filer: Filer, rule: Rule, turn: Turn) -> bool:
+    """A long prompt that is tried again in a new session does not make its guesses any likelier."""
+    guesses = [each for each in filer.lessons if each.state == LessonState.MAYBE and each.text == rule.text]
+    earlier = Turn.objects.filter(tellings__lesson__in=guesses)
+    return estimate_tokens(turn.question) > _LONG_TOKENS and any(
+        overlap(each.question, turn.question) >= _RESENT and estimate_tokens(each.question) > _LONG_TOKENS
+        for each in earlier
+    )
 
 
 def _forget(filer: Filer, subject: str, finding: Finding) -> None:
@@ -80,7 +120,7 @@ def _go_back(filer: Filer, subject: str, finding: Finding) -> bool:
 
 
 def _current(filer: Filer) -> list[Lesson]:
-    live = (each for each in filer.lessons if each.state in (LessonState.APPROVED, LessonState.PENDING))
+    live = (each for each in filer.lessons if each.state in _CURRENT)
     return sorted((each for each in live if not each.retires), key=lambda each: each.pk)
 
 

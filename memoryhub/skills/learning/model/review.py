@@ -87,8 +87,8 @@ def _review(
     asked_at = progress.checkpoint_of(turns[0].session).asked_at or timezone.now()
     typed, openings = without_openings(workspace, turns)
     exchanges = [replace(exchanges_of([turn], with_output=True)[0], messages=typed[turn.pk]) for turn in turns]
+    withdraw_quotes(workspace, openings)
     with filing(workspace) as filer:
-        withdraw_quotes(filer, openings)
         library = prompt.relevant(changes.library_of(filer), exchanges, room)
         ids = {lesson.pk for lesson in filer.lessons}
     reply = ask(
