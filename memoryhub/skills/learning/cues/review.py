@@ -34,7 +34,7 @@ def review(workspace: Workspace, settings: DistillSettings, turns: Sequence[Turn
     sessions = [turn.session_id for turn in turns]
     if settings.provider_name == "spawn":
         return dict.fromkeys(sessions, phrase("Not reviewed, because model calls were declined at import."))
-    outcomes = dict.fromkeys(sessions, phrase("No lasting rule was stated."))
+    outcomes: dict[int, str] = dict.fromkeys(sessions, phrase("No lasting rule was stated."))
     typed, openings = without_openings(workspace, turns)
     for session, found in _read(workspace, turns, typed).items():
         with filing(workspace) as filer:
