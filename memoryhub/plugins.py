@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from django.contrib.auth.models import User
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from pydantic import BaseModel
 
 from memoryhub.accounts.callers import Caller
@@ -58,6 +58,7 @@ class Review:
     undo: Callable[[Any, User], None]
     edited: Callable[[Any], None] | None = None  # `content` was edited: check it, and refresh `name` and `warnings`
     details: Callable[[HttpRequest, Any], str] | None = None  # HTML for the inbox, such as evidence
+    inbox: Callable[[HttpRequest], HttpResponse] | None = None  # the inbox, if its changes are reviewed one by one
 
 
 @dataclass(frozen=True)

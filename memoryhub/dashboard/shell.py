@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 
 from memoryhub import plugins
 from memoryhub.dashboard import health
-from memoryhub.review.models import Proposal, State
+from memoryhub.review import decisions
+from memoryhub.review.models import Proposal
 from memoryhub.web.pages import chosen_workspace, chosen_workspaces
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
@@ -51,7 +52,7 @@ class Shell:
 
     @cached_property
     def navigation(self) -> list[tuple[str, list[Link]]]:
-        pending = Proposal.objects.filter(state=State.PENDING, workspace__in=chosen_workspaces(self.request)).count()
+        pending = decisions.waiting(Proposal.objects.filter(workspace__in=chosen_workspaces(self.request)))
         sections = {
             "": [
                 _link("overview", _("Overview"), "dashboard:overview"),

@@ -19,6 +19,7 @@ class Approval(Schema):
 
 class Rejection(Schema):
     reason: str = ""
+    version: str = ""
 
 
 class ProposalListing(Listing):
@@ -52,7 +53,7 @@ def approve(request: HttpRequest, id: Id, body: Approval = Approval()) -> dict[s
 @router.post("/proposals/{id}/reject")
 def reject(request: HttpRequest, id: Id, body: Rejection = Rejection()) -> dict[str, Any]:  # noqa: B008
     proposal = _find(request, id)
-    decisions.reject(proposal, caller_of(request).user, body.reason)
+    decisions.reject(proposal, caller_of(request).user, body.reason, version=body.version)
     return _described(proposal)
 
 

@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager, contextmanager
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Sum
+from django.db.models.functions import Greatest
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -22,6 +23,11 @@ decided = Signal()  # with `proposal`, still locked, once it is approved, reject
 def in_order(proposals: QuerySet[Proposal]) -> QuerySet[Proposal]:
     """Pending ones first, the best supported on top; then the latest decisions."""
     return proposals.order_by(F("decided_at").desc(nulls_first=True), "-support", "-pk")
+
+
+def waiting(proposals: QuerySet[Proposal]) -> int:
+    """How many things among these the inbox asks someone to decide."""
+    return proposals.filter(state=State.PENDING).aggregate(count=Sum(Greatest("parts", 1)))["count"] or 0
 
 
 def version_of(proposal: Proposal) -> str:

@@ -15,6 +15,7 @@ from memoryhub.phrases import phrase
 from memoryhub.review import decisions
 from memoryhub.review.forms import DecisionForm, PreviewForm
 from memoryhub.review.models import Proposal, State
+from memoryhub.text.cleaning import storable
 from memoryhub.web.pages import chosen_workspaces, done, paged
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
@@ -25,6 +26,12 @@ _FILTERS = ("workspace", "state", "plugin", "page")
 
 
 def inbox(request: HttpRequest) -> HttpResponse:
+    """The page of the plugin that is reviewed change by change, unless the address asks for proposals."""
+    page = next((each.review.inbox for each in plugins.installed() if each.review and each.review.inbox), None)
+    return proposals(request) if page is None or {"item", "plugin"} & set(request.GET) else page(request)
+
+
+def proposals(request: HttpRequest) -> HttpResponse:
     asked = _asked_for(request)
     state = request.GET.get("state") or (asked.state if asked else State.PENDING)
     page = paged(request, _listed(request, state))
@@ -40,7 +47,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
     }
     if current:
         context |= _detail(request, current) | _neighbours(rows, current)
-    return render(request, "review/inbox.html", context)
+    return render(request, "review/proposals.html", context)
 
 
 @require_POST
@@ -54,9 +61,10 @@ def decide(request: HttpRequest) -> HttpResponse:
         proposal = access.get(caller_of(request), Proposal.objects.all(), Role.REVIEWER, pk=_number(id))
         try:
             if verdict == "approve":
-                decisions.approve(proposal, user, content=data["content"], version=version)
+                edit = request.POST.get(f"content-{proposal.pk}", data["content"])
+                decisions.approve(proposal, user, content=edit and storable(edit), version=version)
             elif verdict == "reject":
-                decisions.reject(proposal, user, data["reason"])
+                decisions.reject(proposal, user, data["reason"], version=version)
             else:
                 decisions.undo(proposal, user)
             decided.append(proposal.pk)
@@ -71,7 +79,9 @@ def decide(request: HttpRequest) -> HttpResponse:
     if verdict == "undo":
         query.pop("state", None)
     return done(
-        request, f"{reverse('review:inbox')}?{urlencode(query)}", _("Undone.") if verdict == "undo" and decided else ""
+        request,
+        f"{reverse('review:proposals')}?{urlencode(query)}",
+        _("Undone.") if verdict == "undo" and decided else "",
     )
 
 
@@ -110,7 +120,7 @@ def _neighbours(rows: list[Proposal], current: Proposal) -> dict[str, Proposal |
 
 
 def _last_decisions(request: HttpRequest) -> list[Proposal]:
-    proposals = Proposal.objects.filter(workspace__in=access.visible(caller_of(request)))
+    proposals = Proposal.objects.filter(workspace__in=chosen_workspaces(request)).select_related("workspace")
     return list(
         proposals.filter(pk__in=request.session.get("decided", [])).exclude(state=State.PENDING).order_by("-decided_at")
     )

@@ -9,6 +9,7 @@ from memoryhub.errors import Conflict
 from memoryhub.journal.models import Session
 from memoryhub.phrases import phrase
 from memoryhub.skills.learning import jobs
+from memoryhub.skills.lessons.api import router as lessons_router
 from memoryhub.skills.library import health, sharing
 from memoryhub.skills.library.browsing import Filters, browse
 from memoryhub.skills.library.shelves import Skill, gather
@@ -18,6 +19,7 @@ from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role
 
 router = Router(tags=["skills"])
+router.add_router("", lessons_router)
 
 
 class SkillListing(Listing):

@@ -7,7 +7,7 @@ from memoryhub.phrases import phrase
 from memoryhub.review.models import Action, Proposal, State
 from memoryhub.skills.bodies import missing_from
 from memoryhub.skills.document import Document, check_text
-from memoryhub.skills.evidence.assessment import assess, proposals_in
+from memoryhub.skills.lessons.proposals import proposals_in
 from memoryhub.skills.library.changes import require_editable
 from memoryhub.skills.library.shelves import Skill
 from memoryhub.skills.library.supporting import all_files_of
@@ -41,9 +41,8 @@ def propose_merge(keeper: Skill, other: Skill) -> Proposal:
         support=0,
         data=data,
     )
-    assess(proposal, [])
     taken = {file.name for file in all_files_of(keeper)}
-    proposal.warnings += [
+    proposal.warnings = [
         phrase(
             "%(file)s of %(name)s cannot be carried over, and stays in the archive.", file=file.name, name=other.name
         )

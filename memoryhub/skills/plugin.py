@@ -14,7 +14,7 @@ from memoryhub.skills.learning.jobs import estimate_calls
 from memoryhub.skills.library import health
 from memoryhub.skills.library.mirror import mirror_workspace
 from memoryhub.skills.schema import DistillSettings
-from memoryhub.skills.views import fragments
+from memoryhub.skills.views import fragments, lessons
 from memoryhub.workspaces.models import Workspace
 
 plugin = Plugin(
@@ -30,7 +30,7 @@ plugin = Plugin(
     check=health.check,
     context=[tool.hint],
     tools=[tool.LESSON_PROPOSE],
-    review=Review(applying.apply, applying.undo, applying.edited, fragments.evidence),
+    review=Review(applying.apply, applying.undo, applying.edited, fragments.evidence, lessons.inbox),
     search=fragments.search,
     learned=fragments.learned,
     session_panel=fragments.session_panel,

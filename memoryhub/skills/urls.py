@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from memoryhub.skills.views import actions, fragments, library, skill
+from memoryhub.skills.views import actions, fragments, lessons, library, skill
 
 app_name = "skills"
 
@@ -19,6 +19,9 @@ _of_a_skill = [
 ]
 
 urlpatterns = [
+    path("lessons/new", lessons.write, name="write_lesson"),
+    path("lessons/<int:id>/", lessons.show, name="lesson"),
+    path("lessons/<int:id>/details", lessons.details, name="lesson_details"),
     path("skills/", library.index, name="index"),
     path("skills/health", library.health_list, name="health"),
     path("skills/export", library.export, name="export"),

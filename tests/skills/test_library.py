@@ -106,7 +106,7 @@ def test_a_merge_goes_through_the_inbox_and_can_be_undone(team):
         team.act("releasing", "merge", other="shipping")
     [proposal] = team.pending()
     assert team.file("shipping").exists()
-    assert "also archives shipping" in team.html("/inbox/")
+    assert "also archives shipping" in team.html("/proposals/")
 
     ok(team.decide("approve"))
     assert team.text("releasing").endswith(f"{STEPS}\n\n## shipping\n\n- Announce it.\n")

@@ -38,7 +38,7 @@ def index(request: HttpRequest) -> HttpResponse:
     context = {
         "has_sessions": Session.objects.filter(workspace__in=workspaces).exists(),
         "has_route": find_route("", "") is not None,
-        "pending_count": pending.count(),
+        "pending_count": decisions.waiting(pending),
         "pending": decisions.in_order(pending)[:_LISTED],
         "learned": learned,
         "learned_count": sum(count for _package, _title, count, _items in learned),

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from memoryhub.accounts.callers import Caller
 from memoryhub.errors import Forbidden
 from memoryhub.phrases import phrase
+from memoryhub.skills.lessons import reading
 from memoryhub.skills.models import Lesson, Lessons, Telling
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role, Workspace
@@ -26,8 +27,21 @@ def find(caller: Caller, id: int, role: Role = Role.VIEWER) -> Lesson:
     return own
 
 
+def find_fresh(caller: Caller, id: int) -> Lesson:
+    """As its file has it now."""
+    reading.sync_for(caller, [find(caller, id).workspace])
+    return find(caller, id)
+
+
 def may_change(caller: Caller, lesson: Lesson) -> bool:
     return not caller.is_scoped if lesson.user_id else access.allows(caller, lesson.workspace, Role.REVIEWER)
+
+
+def require_move(caller: Caller, lesson: Lesson, everywhere: bool | None) -> None:
+    if everywhere:
+        require_all_projects(caller)
+    elif everywhere is not None:
+        access.require(caller, lesson.workspace, Role.REVIEWER)
 
 
 def require_all_projects(caller: Caller) -> None:

@@ -14,7 +14,7 @@ from memoryhub.files import storage
 from memoryhub.phrases import phrase
 from memoryhub.review.models import Proposal, State
 from memoryhub.skills.document import check_name
-from memoryhub.skills.lessons import files, items, proposals, reading
+from memoryhub.skills.lessons import checks, files, items, proposals, reading
 from memoryhub.skills.library.shelves import Scope, shelf_of
 from memoryhub.skills.models import Lesson, LessonState
 from memoryhub.store.models import Cause
@@ -59,6 +59,11 @@ def approve(
             lesson.user = lesson.user if everywhere is None else user if everywhere else None
             if skill and skill != lesson.skill:
                 lesson.skill, lesson.heading, lesson.wording = check_name(skill), "", {}
+            if lesson.user_id and not was.user_id and (own := _own_rival(lesson)):
+                if in_force_before(was) is None and was.state != LessonState.APPROVED:
+                    lesson.replaces = own
+                else:
+                    retire(own, lesson.user)
         old = was if was.state == LessonState.APPROVED else in_force_before(lesson)
         before, after = _write(lesson, old, Cause.APPROVED if user else Cause.AUTOMATIC, user)
         with write_transaction():
@@ -82,7 +87,7 @@ def reject(lesson: Lesson, user: User, reason: str = "", *, version: str = "") -
             proposals.record(lesson, State.REJECTED, base, content, user)
 
 
-def retire(lesson: Lesson, user: User) -> None:
+def retire(lesson: Lesson, user: User | None) -> None:
     """Take it out of its skill. Unlike a rejected lesson, it is proposed again if someone says it again."""
     with _deciding(lesson):
         if lesson.state == LessonState.REJECTED:
@@ -117,7 +122,7 @@ def undo(lesson: Lesson, user: User) -> None:
 def in_force_before(lesson: Lesson) -> Lesson | None:
     """The approved lesson that approving this one takes out."""
     old = lesson.replaces
-    return old if old and old.state == LessonState.APPROVED and not old.user_id else None
+    return old if old and old.state == LessonState.APPROVED and old.user_id in (None, lesson.user_id) else None
 
 
 def take_out(lesson: Lesson, cause: Cause, user: User | None) -> None:
@@ -154,6 +159,8 @@ def reopen(lesson: Lesson) -> None:
         "",
         True,
     )
+    if lesson.replaces and lesson.replaces.user_id:
+        lesson.replaces = None
     lesson.user = lesson.decided_by = lesson.decided_at = lesson.approved_at = lesson.outdated_by = None
     lesson.save()
 
@@ -175,6 +182,11 @@ def _deciding(lesson: Lesson, version: str = "") -> Iterator[None]:
         was = copy(lesson)
         yield
         rebuild_around(lesson.workspace, [was, lesson])
+
+
+def _own_rival(lesson: Lesson) -> Lesson | None:
+    own = Lesson.objects.filter(user=lesson.user_id, state=LessonState.APPROVED)
+    return next((each for each in own if checks.contradicts(each.text, lesson.text)), None)
 
 
 def _write(lesson: Lesson, old: Lesson | None, cause: Cause, user: User | None) -> tuple[str, str]:

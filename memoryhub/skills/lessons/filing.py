@@ -161,7 +161,7 @@ class Filer:
         text = self._redact(storable(draft.text(portable=False)))
         before = items.texts(self._redact(current if shown is None else shown))
         left_out = set(before) - set(items.texts(text)) if action == Action.UPDATE else set()
-        dropped = [each for each in self._live() if each.skill == name and each.text in left_out]
+        dropped = [each for each in self.live() if each.skill == name and each.text in left_out]
         wording = {"title": items.title_of(text), "whenToUse": self._redact(draft.when_to_use)}
         for item in items.read(text):
             if item.text in before and action == Action.UPDATE:
@@ -200,7 +200,7 @@ class Filer:
     def _file(self, finding: Finding, old: Lesson | None, wording: dict[str, str] | None = None) -> Lesson | None:
         if not (text := items.normal(self._redact(storable(finding.text))[: deciding.LESSON_CHARS])):
             return None
-        old = old if old in self._live() else None
+        old = old if old in self.live() else None
         twins = [each for each in self._known(finding) if _says(each, text) and (each is not old or each.text == text)]
         for twin in sorted(twins, key=lambda each: _PRECEDENCE.index(LessonState(each.state))):
             if twin.state != LessonState.RETIRED or self._has_heard(twin, finding):
@@ -224,7 +224,7 @@ class Filer:
         return self._offer(lesson, finding)
 
     def rival_of(self, text: str) -> Lesson | None:
-        rivals = (each for each in self._live() if checks.contradicts(text, each.text))
+        rivals = (each for each in self.live() if checks.contradicts(text, each.text))
         return min(rivals, key=lambda each: _PRECEDENCE.index(LessonState(each.state)), default=None)
 
     def skill_for(self, text: str, wanted: str = "") -> str:
@@ -288,7 +288,7 @@ class Filer:
 
     def _push_out(self, lesson: Lesson) -> None:
         """Of two that wait and contradict each other, only the later is left to approve."""
-        for old in self._live():
+        for old in self.live():
             rivals = old.pk == lesson.evidence.get("revises") or (
                 old.replaces_id and old.replaces_id == lesson.replaces_id
             )
@@ -325,7 +325,7 @@ class Filer:
             for turn in dict.fromkeys(finding.turns)
         ]
 
-    def _live(self) -> list[Lesson]:
+    def live(self) -> list[Lesson]:
         return [each for each in self.lessons if (each.is_open or each.state == "approved") and not each.retires]
 
     def _known(self, finding: Finding) -> list[Lesson]:

@@ -14,11 +14,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memoryhub.database import write_transaction
+from memoryhub.errors import Conflict, Refusal
 from memoryhub.phrases import phrase
+from memoryhub.review import decisions
 from memoryhub.review.models import Action, Proposal, State
 from memoryhub.skills.bodies import is_near_copy
 from memoryhub.skills.document import Document
-from memoryhub.skills.lessons import files, items
+from memoryhub.skills.lessons import files, items, reading
 from memoryhub.skills.library.shelves import Scope, Shelf, gather, shelf_of
 from memoryhub.skills.models import Lesson, LessonState, Telling
 from memoryhub.skills.schema import DistillSettings
@@ -64,6 +66,25 @@ def rebuild(shelf: Shelf, name: str, *, draft: str = "", keep: Proposal | None =
     return proposal
 
 
+def is_overtaken(proposal: Proposal) -> bool:
+    """Whether the distilled skill's present text keeps it from being approved."""
+    if proposal.state != State.PENDING or proposal.action == Action.MERGE:
+        return False
+    try:
+        return files.text_of(shelf_for(proposal), proposal.name) not in (proposal.base, proposal.content)
+    except (Refusal, OSError):  # approving names the cause
+        return False
+
+
+def renew(proposal: Proposal) -> Proposal | None:
+    """It still adds and drops the same lessons, and leaves the rest of the file as it is now."""
+    with decisions.locked(proposal):
+        if not is_overtaken(proposal):
+            raise Conflict(phrase("%(name)s changed meanwhile. Look at it again, then retry.", name=proposal.name))
+        reading.sync(proposal.workspace)
+        return rebuild(shelf_for(proposal), proposal.name, keep=proposal)
+
+
 def record(lesson: Lesson, state: State, base: str, content: str, user: User | None) -> None:
     """Keep the decision on one lesson in the view by skill. The last one of a proposal decides that."""
     shelf = shelf_of(lesson.workspace, Scope(lesson.scope))
@@ -94,7 +115,8 @@ def _start(draft: str, base: str, lessons: Sequence[Lesson], shelf: Shelf) -> st
     document, old = Document.parse(draft), Document.parse(base)
     if not document.body.strip():
         return old.revised(document.with_body(old.body)).text(portable=shelf.settings.portable) if base else ""
-    text = (old.revised(document) if base else document).text(portable=shelf.settings.portable)
+    name = lessons[0].skill if lessons else document.name
+    text = (old.revised(document) if base else document.with_key("name", name)).text(portable=shelf.settings.portable)
     wanted = {*items.texts(base), *(lesson.text for lesson in lessons)}
     for unwanted in [each for each in items.texts(text) if each not in wanted]:
         text = files.without_lesson(text, Lesson(workspace=shelf.workspace, text=unwanted))

@@ -18,7 +18,7 @@ from memoryhub.skills.library.shelves import Scope, Shelf
 from memoryhub.skills.models import Lesson, LessonState
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.text.cleaning import storable
-from memoryhub.text.likeness import same
+from memoryhub.text.likeness import Relation, compare, same
 from memoryhub.workspaces.models import Workspace
 
 _REWORDED_AT_ONCE = 50
@@ -37,8 +37,10 @@ def in_force(caller: Caller, workspace: Workspace) -> list[Lesson]:
 
     An item that was added by hand just now has no id yet.
     """
-    shelves = [*_shelves(workspace), files.personal_shelf(workspace, caller.user.pk)]
-    found = [lesson for shelf in shelves for lesson in _read(shelf).in_force]
+    found = [lesson for shelf in _shelves(workspace) for lesson in _read(shelf).in_force]
+    own = _read(files.personal_shelf(workspace, caller.user.pk)).in_force
+    # Where both speak of one thing, the project's word holds.
+    found += [each for each in own if all(compare(each.text, it.text) is Relation.UNRELATED for it in found)]
     return sorted(found, key=lambda lesson: -lesson.told)
 
 

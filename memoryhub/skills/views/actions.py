@@ -7,8 +7,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from memoryhub.review.models import Proposal
-from memoryhub.skills import forms, renewing
+from memoryhub.skills import forms
 from memoryhub.skills.document import SKILL_CHARS
+from memoryhub.skills.lessons import proposals
 from memoryhub.skills.library import changes
 from memoryhub.skills.library.browsing import locate
 from memoryhub.skills.library.shelves import Scope, Shelf, Skill, shelf_of
@@ -89,14 +90,14 @@ def merge(request: HttpRequest, **address: Any) -> HttpResponse:
 
 @require_POST
 def renew(request: HttpRequest, id: int) -> HttpResponse:
-    proposals = Proposal.objects.filter(plugin=DistillSettings.name)
-    proposal = access.get(caller_of(request), proposals, Role.REVIEWER, pk=id)
-    renewing.renew(proposal)
+    ours = Proposal.objects.filter(plugin=DistillSettings.name)
+    if (proposal := proposals.renew(access.get(caller_of(request), ours, Role.REVIEWER, pk=id))) is None:
+        return done(request, reverse("review:proposals"), _("The skill holds all of this by now."))
     return done(request, _in_inbox(proposal), _("It now builds on the skill as it is. Read it again."))
 
 
 def _in_inbox(proposal: Proposal) -> str:
-    return f"{reverse('review:inbox')}?workspace={proposal.workspace.slug}&item={proposal.pk}"
+    return f"{reverse('review:proposals')}?workspace={proposal.workspace.slug}&item={proposal.pk}"
 
 
 def _to_change(request: HttpRequest, address: dict[str, Any]) -> Skill:

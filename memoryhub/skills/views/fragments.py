@@ -9,11 +9,11 @@ from django.urls import reverse
 
 from memoryhub.accounts.callers import Caller
 from memoryhub.config import store
-from memoryhub.journal.models import Session, Turn
+from memoryhub.journal.models import Session
 from memoryhub.plugins import Item
 from memoryhub.review.models import Proposal, State
-from memoryhub.skills import renewing
 from memoryhub.skills.learning import jobs, progress
+from memoryhub.skills.lessons.proposals import is_overtaken
 from memoryhub.skills.library.browsing import matching
 from memoryhub.skills.library.shelves import gather
 from memoryhub.skills.schema import DistillSettings
@@ -22,21 +22,13 @@ from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role, Workspace
 
 _FEW = 5
-_LINKED_TURNS = 6
 
 
 def evidence(request: HttpRequest, proposal: Proposal) -> str:
-    rules, commands = proposal.data.get("rules", []), proposal.data.get("commands", [])
-    wanted = {turn for rule in rules for turn in rule["turns"][-_LINKED_TURNS:]} | {c["turn"] for c in commands}
-    turns = Turn.objects.filter(workspace=proposal.workspace).select_related("session").in_bulk(wanted - {None})
     context = {
-        "rules": [
-            rule | {"links": [turns[pk] for pk in rule["turns"][-_LINKED_TURNS:] if pk in turns]} for rule in rules
-        ],
-        "commands": [command | {"link": turns.get(command["turn"])} for command in commands],
-        "absorbs": proposal.data.get("absorbs"),
         "proposal": proposal,
-        "outdated": renewing.overtaking(proposal) is not None,
+        "lessons": proposal.lessons.filter(user=None).order_by("pk"),
+        "outdated": is_overtaken(proposal),
         "can_renew": access.allows(caller_of(request), proposal.workspace, Role.REVIEWER),
     }
     return render_to_string("skills/evidence.html", context)

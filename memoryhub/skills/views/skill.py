@@ -8,10 +8,12 @@ from memoryhub.errors import NotFound
 from memoryhub.journal.models import Turn
 from memoryhub.phrases import phrase
 from memoryhub.review.models import Proposal
+from memoryhub.skills.lessons import items
 from memoryhub.skills.library import changes, health, usage
 from memoryhub.skills.library.browsing import locate, may_change
 from memoryhub.skills.library.shelves import Scope, Skill
 from memoryhub.skills.library.supporting import files_of
+from memoryhub.skills.models import Lesson
 from memoryhub.store.versions import masked
 from memoryhub.web.pages import paged
 from memoryhub.web.routes import caller_of
@@ -28,7 +30,9 @@ def show(request: HttpRequest, **address: Any) -> HttpResponse:
     visible, shelf = access.visible(caller), skill.shelf
     loads = usage.loads_of(skill, visible)
     history = changes.versions_of(shelf, skill.name).filter(workspace__in=visible)
-    sources = Turn.objects.filter(proposals__in=history.values("proposal")).distinct().select_related("session")
+    lessons = Lesson.objects.filter(workspace=shelf.workspace, scope=shelf.scope, skill=skill.name, user=None)
+    told = lessons.filter(text__in=[] if skill.error else items.texts(skill.file.text)).exclude(approved_at=None)
+    sources = Turn.objects.filter(tellings__lesson__in=told, workspace__in=visible).distinct().select_related("session")
     first = history.select_related("user").last()
     context = common(request, skill) | {
         "problems": health.load_problems(skill),
