@@ -1,4 +1,4 @@
-"""How the bodies of two skills compare, and how they are joined."""
+"""How the bodies of two skills compare."""
 
 from collections import defaultdict
 from functools import lru_cache
@@ -30,26 +30,6 @@ def missing_from(body: str, wanted: str) -> list[str]:
         return not needed or any(_states(piece, sentence) for word in rarest for piece in holders[word])
 
     return [rule for rule in candidates if not all(map(is_stated, split_sentences(rule)))]
-
-
-def with_rules(body: str, rules: list[str]) -> str:
-    """`body` with more list items at its end."""
-    if not rules:
-        return body
-    body = body.rstrip()
-    gap = "\n" if body.rpartition("\n")[2].startswith("- ") else "\n\n"
-    return body + gap + "".join(f"- {rule}\n" for rule in rules)
-
-
-def combined(older: str, newer: str) -> str:
-    """One body that states the rules of both."""
-    return newer if missing_from(older, newer) and not missing_from(newer, older) else extended(older, newer)
-
-
-def extended(older: str, newer: str) -> str:
-    """`older` as it is, since someone may have laid it out by hand, and then the rules that only `newer` states."""
-    added = missing_from(older, newer)
-    return with_rules(older, [rule if f"{rule}\n```" not in newer else f"`{rule}`" for rule in added])
 
 
 @lru_cache(maxsize=256)

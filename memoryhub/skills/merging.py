@@ -57,5 +57,5 @@ def _merged(keeper: Document, other: Document) -> Document:
     missing = set(missing_from(keeper.body, other.body))
     if not missing:
         return keeper
-    rest = without_rules(_TITLE.sub("", other.body), set(statements(other.body)) - missing, keep_code=True)
+    rest = without_rules(_TITLE.sub("", other.body), set(statements(other.body)) - missing)
     return keeper.with_body(f"{keeper.body.rstrip()}\n\n## {other.name}\n\n{rest.strip()}")

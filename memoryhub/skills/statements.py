@@ -14,8 +14,9 @@ def statements(body: str) -> list[str]:
     return [block.text for block in _stating(body)]
 
 
-def without_rules(body: str, rules: set[str], *, keep_code: bool = False) -> str:
-    unwanted = (each for each in _stating(body) if each.text in rules and not (keep_code and each.kind is Kind.CODE))
+def without_rules(body: str, rules: set[str]) -> str:
+    """Code stays whole."""
+    unwanted = (each for each in _stating(body) if each.text in rules and each.kind is not Kind.CODE)
     return blocks.without(body, unwanted)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memoryhub.skills.bodies import combined, is_near_copy, missing_from
+from memoryhub.skills.bodies import is_near_copy, missing_from
 from memoryhub.skills.evidence.commands import Status, commands_in, judge, steps, unmarked_commands
 from memoryhub.skills.evidence.support import AnalysedTurn, Origin, support_for
 from memoryhub.skills.statements import statements
@@ -104,7 +104,6 @@ def test_it_notices_dropped_rules_but_not_new_layout():
         == statements(old)[1:]
     )
     assert missing_from("- You cannot push to main.", "- Push to main.") == ["Push to main."]
-    assert combined("- Use a scope.", "- Sign commits.") == "- Use a scope.\n- Sign commits.\n"
 
 
 def test_it_traces_a_rule_to_its_source():

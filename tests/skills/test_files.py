@@ -17,7 +17,7 @@ def test_bringing_a_proposal_up_to_date_only_adds_its_rule(team):
     assert team.site.post(f"/skills/proposals/{proposal['id']}/renew").status_code < 400
     ok(team.decide("approve", proposal))
     after = team.file(name).read_bytes().decode()
-    assert after.startswith(edited) and "yarn" in after.removeprefix(edited)
+    assert after.replace("\r\n\r\n- From now on never use yarn to install packages.", "", 1) == edited != after
     ok(team.decide("undo", proposal))
     assert team.file(name).read_bytes().decode() == edited
 

@@ -65,11 +65,9 @@ class AnalysedTurn:
         return rule in self.user or any(same(rule, sentence) for sentence in self.sentences)
 
 
-def support_for(rule: str, analysed: list[AnalysedTurn], *, quotes_only: bool = False) -> Support:
+def support_for(rule: str, analysed: list[AnalysedTurn]) -> Support:
     if quoted := [each.id for each in analysed if each.said(rule)]:
         return Support(Origin.USER, quoted)
-    if quotes_only:
-        return Support(Origin.NONE, [])
     wanted = content_terms(rule)
     if planted := _only_in_output(rule, wanted, analysed):
         return Support(Origin.TOOL_OUTPUT, planted)

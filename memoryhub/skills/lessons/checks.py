@@ -4,6 +4,7 @@
 - origin: the most trusted place in which its turns say it
 - commands: for each command in it, {"text", "status", "turn"}
 - doubts: the warnings that its reviewer gave
+- filed: its state and place before it was decided, for an undo
 """
 
 from collections.abc import Iterator, Sequence

@@ -53,20 +53,23 @@ def approve(
     with _deciding(lesson, version):
         if lesson.state == LessonState.REJECTED or (lesson.retires and not lesson.is_open):
             raise _decided(lesson)
-        was = copy(lesson)
+        was, rival = copy(lesson), None
+        _note_how_filed(lesson)
         if not lesson.retires:
             lesson.text = lesson.text if text is None else checked_text(lesson.workspace, text)
             lesson.user = lesson.user if everywhere is None else user if everywhere else None
             if skill and skill != lesson.skill:
                 lesson.skill, lesson.heading, lesson.wording = check_name(skill), "", {}
-            if lesson.user_id and not was.user_id and (own := _own_rival(lesson)):
-                if in_force_before(was) is None and was.state != LessonState.APPROVED:
-                    lesson.replaces = own
-                else:
-                    retire(own, lesson.user)
+            rival = _new_rival(lesson, was)
+        if rival and was.state != LessonState.APPROVED and not in_force_before(lesson):
+            lesson.replaces, rival = rival, None
         old = was if was.state == LessonState.APPROVED else in_force_before(lesson)
         before, after = _write(lesson, old, Cause.APPROVED if user else Cause.AUTOMATIC, user)
+        if rival:
+            take_out(rival, Cause.APPROVED, user)
         with write_transaction():
+            if rival:
+                outdate(rival, lesson)
             if was.state == LessonState.APPROVED:
                 lesson.save()
                 return
@@ -82,6 +85,7 @@ def reject(lesson: Lesson, user: User, reason: str = "", *, version: str = "") -
         shelf = files.shelf_with(lesson)
         base = files.text_of(shelf, lesson.skill)
         content = files.with_all(base, [lesson], shelf)
+        _note_how_filed(lesson)
         with write_transaction():
             mark_rejected(lesson, user, redactor_for(lesson.workspace)(storable(reason).strip())[:2000])
             proposals.record(lesson, State.REJECTED, base, content, user)
@@ -106,10 +110,10 @@ def undo(lesson: Lesson, user: User) -> None:
         if lesson.state == LessonState.RETIRED and lesson.approved_at and not lesson.retires:
             approve(lesson, user)
             return
-        old = lesson.outdated.exclude(approved_at=None).filter(state=LessonState.RETIRED).first()
-        if old:
+        replaced = list(lesson.outdated.exclude(approved_at=None).filter(state=LessonState.RETIRED))
+        for old in replaced:
             _write(old, None if lesson.retires else lesson, Cause.UNDONE, user)
-        elif lesson.state == LessonState.APPROVED:
+        if lesson.state == LessonState.APPROVED and not replaced:
             take_out(lesson, Cause.UNDONE, user)
         with write_transaction():
             decided = Proposal.objects.filter(pk=lesson.proposal_id or 0).exclude(state=State.PENDING)
@@ -153,12 +157,10 @@ def reopen(lesson: Lesson) -> None:
     lesson.outdated.filter(state=LessonState.PENDING).update(state=LessonState.RETIRED)
     replaced = lesson.outdated.filter(state=LessonState.RETIRED).exclude(approved_at=None)
     replaced.update(state=LessonState.APPROVED, outdated_by=None)
-    lesson.state, lesson.text, lesson.reason, lesson.held = (
-        LessonState.PENDING,
-        lesson.proposed or lesson.text,
-        "",
-        True,
-    )
+    lesson.state, lesson.text, lesson.held = LessonState.PENDING, lesson.proposed or lesson.text, True
+    lesson.reason = ""
+    for name, value in lesson.evidence.pop("filed", {}).items():
+        setattr(lesson, name, value)
     if lesson.replaces and lesson.replaces.user_id:
         lesson.replaces = None
     lesson.user = lesson.decided_by = lesson.decided_at = lesson.approved_at = lesson.outdated_by = None
@@ -168,7 +170,12 @@ def reopen(lesson: Lesson) -> None:
 def rebuild_around(workspace: Workspace, lessons: list[Lesson]) -> None:
     """The proposals of the skills that these lessons, or those that they bear on, belong to."""
     related = [*lessons, *Lesson.objects.filter(outdated_by__in=lessons), *(each.replaces for each in lessons)]
-    for scope, name in sorted({(each.scope, each.skill) for each in related if each}):
+    rebuild(workspace, {(each.scope, each.skill) for each in related if each})
+
+
+def rebuild(workspace: Workspace, skills: set[tuple[str, str]]) -> None:
+    """The proposals of these skills, each a scope and a name."""
+    for scope, name in sorted(skills):
         proposals.rebuild(shelf_of(workspace, Scope(scope)), name)
 
 
@@ -184,9 +191,22 @@ def _deciding(lesson: Lesson, version: str = "") -> Iterator[None]:
         rebuild_around(lesson.workspace, [was, lesson])
 
 
-def _own_rival(lesson: Lesson) -> Lesson | None:
-    own = Lesson.objects.filter(user=lesson.user_id, state=LessonState.APPROVED)
-    return next((each for each in own if checks.contradicts(each.text, lesson.text)), None)
+def _note_how_filed(lesson: Lesson) -> None:
+    """For `reopen`."""
+    if lesson.is_open and lesson.proposed:
+        filed = {name: getattr(lesson, name) for name in ("state", "skill", "heading", "wording")}
+        lesson.evidence = lesson.evidence | {"filed": filed}
+
+
+def _new_rival(lesson: Lesson, was: Lesson) -> Lesson | None:
+    """An approved lesson that it has come to contradict: by an edit, a move or a return, or while it waited."""
+    is_same = (lesson.text, lesson.user_id) == (was.text, was.user_id)
+    if is_same and (was.state == LessonState.APPROVED or in_force_before(lesson)):
+        return None
+    beside = Lesson.objects if lesson.user_id else lesson.workspace.lessons
+    approved = beside.filter(user=lesson.user_id, state=LessonState.APPROVED).exclude(pk=lesson.pk)
+    rivals = (each for each in approved if checks.contradicts(each.text, lesson.text))
+    return next((each for each in rivals if each != in_force_before(lesson)), None)
 
 
 def _write(lesson: Lesson, old: Lesson | None, cause: Cause, user: User | None) -> tuple[str, str]:

@@ -91,6 +91,12 @@ class Filer:
     def instructions(self) -> list[instructions.Instruction]:
         return instructions.read(self.workspace)
 
+    @cached_property
+    def _archived(self) -> set[str]:
+        """What a person has put away is not proposed again."""
+        skills = gather([self.workspace], with_user=False, archived=True)[0]
+        return {text for skill in skills if not skill.error for text in items.texts(skill.file.text)}
+
     @property
     def outcome(self) -> str:
         if self._proposed:
@@ -203,7 +209,7 @@ class Filer:
         old = old if old in self.live() else None
         twins = [each for each in self._known(finding) if _says(each, text) and (each is not old or each.text == text)]
         for twin in sorted(twins, key=lambda each: _PRECEDENCE.index(LessonState(each.state))):
-            if twin.state != LessonState.RETIRED or self._has_heard(twin, finding):
+            if twin.state != LessonState.RETIRED or self._has_heard(twin, finding) or twin.text in self._archived:
                 return self.said_again(twin, finding)
         if not old and (written := instructions.stating(self.instructions, text)):
             self._skipped = phrase("%(name)s says this already.", name=written.file)

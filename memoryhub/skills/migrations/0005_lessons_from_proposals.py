@@ -10,8 +10,12 @@ def split(apps, schema_editor):
     """Each item that a proposal adds becomes a lesson. Items that no proposal made are found in the files later."""
     Lesson, Telling = apps.get_model("skills", "Lesson"), apps.get_model("skills", "Telling")
     proposals = apps.get_model("review", "Proposal").objects.filter(plugin="distill", lessons=None)
-    for proposal in list(proposals.exclude(action="merge").order_by("pk")):
+    for proposal in list(proposals.order_by("pk")):
         rules, commands = proposal.data.pop("rules", []), proposal.data.pop("commands", [])
+        proposal.data.pop("resembles", "")
+        if proposal.action == "merge":
+            proposal.save()
+            continue
         added, dropped, is_pending = [], [], proposal.state == "pending"
         with suppress(Invalid):
             old, new = items.texts(proposal.base), items.texts(proposal.content)
