@@ -1,6 +1,7 @@
 from itertools import count
 
 from memoryhub.journal.models import Session
+from memoryhub.skills.lessons import items
 from tests.support.api import ok, turn
 
 MARKER = "distilled-by: dsh-distill\n"
@@ -41,6 +42,26 @@ class Team:
     def learn(self, message, **more):
         self.say(message, **more)
         return ok(self.decide("approve"))
+
+    def lessons(self, state=None):
+        return self.api.items("lessons", cwd=self.project, **({"state": state} if state else {}))
+
+    def texts(self, state):
+        return [lesson["text"] for lesson in self.lessons(state)]
+
+    def teach(self, text, **more):
+        return ok(self.api.post("lessons", {"cwd": self.project, "text": text, **more}))
+
+    def judge(self, verdict, saying, **body):
+        """Decide the newest lesson with that text."""
+        id = max(lesson["id"] for lesson in self.lessons() if lesson["text"] == saying)
+        return self.api.post(f"lessons/{id}/{verdict}", body)
+
+    def written(self):
+        """The items of every skill's file."""
+        return [
+            text for path in sorted(self.skills.glob("*/SKILL.md")) for text in items.texts(path.read_text("utf-8"))
+        ]
 
     def file(self, name):
         return self.skills / name / "SKILL.md"

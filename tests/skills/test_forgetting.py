@@ -122,3 +122,32 @@ def test_a_rule_goes_with_the_last_session_that_said_it(team):
     assert "sign your commits" in team.text("commit-conventions")
     forget(team, session="second")
     assert "sign your commits" not in everything(team)
+
+
+def test_a_lesson_for_all_projects_is_forgotten_too(team, settings):
+    team.say("Never push to falcon.", session="gone")
+    ok(team.judge("approve", "Never push to falcon.", all_projects=True))
+    team.teach("Ask heron before a release.", all_projects=True)
+    forget(team, session="gone")
+    forget(team, text="heron")
+    files = [path.read_text() for path in settings.DATA_DIR.glob("lessons/**/*.md")]
+    assert not re.search("falcon|heron", everything(team) + str(files))
+    assert team.texts("approved") == ["Ask [REDACTED] before a release."]
+
+
+def test_what_a_forgotten_lesson_pushed_out_comes_back_and_a_persons_own_stays(team):
+    team.teach("Always sign your commits.")
+    team.say("Always use npm to install packages.", session="kept")
+    team.say("From now on use pnpm, not npm. Always sign your commits.", session="gone")
+    forget(team, session="gone")
+    assert "pnpm" not in everything(team)
+    ok(team.decide("approve"))
+    assert team.written() == ["Always sign your commits.", "Always use npm to install packages."]
+
+
+def test_a_request_to_drop_a_lesson_goes_with_it(team):
+    team.learn("Always deploy with falcon.", session="gone")
+    team.say("Forget the rule about falcon.", session="kept")
+    assert len(team.lessons("pending")) == 1
+    forget(team, session="gone")
+    assert team.lessons() == team.written() == team.api.items("proposals", plugin="distill") == []

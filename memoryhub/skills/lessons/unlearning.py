@@ -82,7 +82,7 @@ class Unlearning:
             deciding.rebuild(self.workspace, {(lesson.scope, lesson.skill) for lesson in self.touched})
 
     def _strip_lesson(self, lesson: Lesson) -> None:
-        changes = {}
+        changes: dict[str, object] = {}
         if (warnings := self._unquoted(lesson.stored_warnings)) != lesson.stored_warnings:
             doubts = self._unquoted(lesson.evidence.get("doubts", []))
             changes |= {"stored_warnings": warnings, "evidence": lesson.evidence | {"doubts": doubts}}

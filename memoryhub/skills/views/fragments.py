@@ -13,15 +13,20 @@ from memoryhub.journal.models import Session
 from memoryhub.plugins import Item
 from memoryhub.review.models import Proposal, State
 from memoryhub.skills.learning import jobs, progress
+from memoryhub.skills.lessons.access import listed
 from memoryhub.skills.lessons.proposals import is_overtaken
 from memoryhub.skills.library.browsing import matching
 from memoryhub.skills.library.shelves import gather
+from memoryhub.skills.models import LessonState
 from memoryhub.skills.schema import DistillSettings
+from memoryhub.text.cleaning import one_line
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role, Workspace
 
 _FEW = 5
+_FINDABLE = (LessonState.APPROVED, LessonState.PENDING)
+_SEARCHED_WORDS = 20
 
 
 def evidence(request: HttpRequest, proposal: Proposal) -> str:
@@ -62,7 +67,13 @@ def reflection(request: HttpRequest, session_id: int) -> HttpResponse:
 
 def search(caller: Caller, workspaces: Sequence[Workspace], query: str) -> list[Item]:
     skills, _problems = gather(workspaces, with_user=caller.is_site_admin)
+    lessons = listed(caller, workspaces).filter(state__in=_FINDABLE, retires=False)
+    for word in query.split()[:_SEARCHED_WORDS]:
+        lessons = lessons.filter(text__icontains=word)
     return [
+        Item(one_line(lesson.text, 120), lesson.url, lesson.workspace, lesson.get_state_display(), lesson.created_at)
+        for lesson in lessons[:_FEW]
+    ] + [
         Item(skill.name, skill.url, skill.shelf.workspace, skill.document.description, skill.modified)
         for skill in matching(skills, query)[: 2 * _FEW]
     ]

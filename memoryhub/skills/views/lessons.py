@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Prefetch
+from django.db.models import F, Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -55,7 +55,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "skills": _skill_names(lessons),
     }
     if state == LessonState.PENDING:
-        maybes = lessons.filter(state=LessonState.MAYBE).order_by("-told", "-pk")
+        maybes = lessons.filter(state=LessonState.MAYBE).order_by(F("told").desc(), "-pk")
         others = Proposal.objects.filter(workspace__in=chosen, state=State.PENDING, parts=0)
         context |= {
             "maybes": _rows(caller, maybes[:_MAYBES]),
