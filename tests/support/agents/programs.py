@@ -1,0 +1,145 @@
+"""The agents' real programs, each in a scratch home with an environment built from nothing, on a scripted model.
+
+`scripts/install-agents FOLDER` fetches them, and AGENT_PROGRAMS names that folder.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections import deque
+from pathlib import Path
+
+from tests.support.agents.protocols import AgentModel
+from tests.support.model import Reply
+
+PROJECT = Path(__file__).resolve().parents[3]
+
+
+class Program:
+    name = ""
+    pattern = ""  # its path under node_modules
+    shell = ("bash", "command")  # the tool that runs a command, and the argument that holds it
+    resume = ()
+
+    def __init__(self, root, cwd):
+        self.home, self.cwd, self.model = root / f"{self.name} 家", cwd, AgentModel()
+        self.script, self.requests = deque(), []
+        self.model.default = self._reply
+        (self.home / "tmp").mkdir(parents=True)
+        tools = {str(Path(shutil.which(name)).parent) for name in ("git", "node", "sh")}
+        self.env = {"HOME": str(self.home), "TMPDIR": str(self.home / "tmp"), "PATH": os.pathsep.join(sorted(tools))}
+        self.env |= {"LANG": "C.UTF-8", "PWD": str(cwd), "SHELL": shutil.which("bash")}
+        # Whatever it would fetch goes to the scripted model, which refuses.
+        self.env |= {"HTTP_PROXY": self.model.url, "HTTPS_PROXY": self.model.url, "NO_PROXY": "127.0.0.1"}
+        self.prepare()
+
+    @classmethod
+    def path(cls):
+        folder = os.environ.get("AGENT_PROGRAMS")
+        return min(Path(folder, "node_modules").glob(cls.pattern), default=None) if folder else None
+
+    def write(self, name, content):
+        (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / name).write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+
+    def memoryhub(self, *arguments):
+        command = [sys.executable, PROJECT / "manage.py", *arguments]
+        return subprocess.run(command, env=self.env, check=True, capture_output=True, encoding="utf-8").stdout
+
+    def runs(self, command):
+        return Reply(calls=[(self.shell[0], {self.shell[1]: command, "description": "Run it"})])
+
+    def ask(self, prompt, *replies, resume=False):
+        """One turn in a process of its own. Gives the body of each request that the turn made, as text."""
+        self.script, self.requests = deque(replies), []
+        command = [self.path(), *self.arguments(prompt, resume)]
+        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "encoding": "utf-8", "timeout": 240}
+        done = subprocess.run(command, env=self.env, cwd=self.cwd, **options)
+        self.output = done.stdout + done.stderr
+        assert (done.returncode, len(self.script)) == (0, 0), self.output
+        return self.requests
+
+    def _reply(self, request):
+        if not request.body.get("tools"):  # a title, or some such
+            return "Aside"
+        self.requests.append(json.dumps(request.body, ensure_ascii=False))
+        return self.script.popleft() if self.script else "Done."
+
+
+class ClaudeCode(Program):
+    name, pattern, shell = "claude-code", "@anthropic-ai/claude-code-linux-*/claude", ("Bash", "command")
+
+    def prepare(self):
+        self.env |= {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "unused"}
+        self.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+
+    def arguments(self, prompt, resume):
+        allowed = ["--permission-mode", "default", "--allowedTools", "Bash,Write,Agent"]
+        return ["-p", prompt, *["--continue"] * resume, *allowed]
+
+
+class Codex(Program):
+    name, pattern, shell = "codex", "@openai/codex-linux-*/vendor/*/bin/codex", ("exec_command", "cmd")
+
+    def prepare(self):
+        self.write(
+            ".codex/config.toml",
+            f"""model = "scripted"
+model_provider = "scripted"
+sandbox_mode = "danger-full-access"
+check_for_update_on_startup = false
+mcp_optional_startup_grace_ms = 30000
+analytics.enabled = false
+features.plugins = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{self.model.url}/v1"
+""",
+        )
+
+    def arguments(self, prompt, resume):
+        # A person trusts the hooks in Codex's terminal interface. This flag is its way to do so for automation.
+        return ["exec", "--dangerously-bypass-hook-trust", *["resume", "--last"] * resume, prompt]
+
+
+class Gemini(Program):
+    name, pattern, shell = "gemini", "@google/gemini-cli/bundle/gemini.js", ("run_shell_command", "command")
+
+    def prepare(self):
+        self.env |= {"GOOGLE_GEMINI_BASE_URL": self.model.url, "GEMINI_API_KEY": "unused"}
+        self.env |= {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
+        settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "general": {"enableAutoUpdate": False}}
+        self.write(".gemini/settings.json", settings | {"privacy": {"usageStatisticsEnabled": False}})
+
+    def arguments(self, prompt, resume):
+        return ["--model", "gemini-2.5-flash", "--yolo", *["--resume", "latest"] * resume, "-p", prompt]
+
+
+class OpenCode(Program):
+    name, pattern = "opencode", "opencode-linux-*/bin/opencode"
+
+    def prepare(self):
+        self.env |= {f"OPENCODE_DISABLE_{what}": "1" for what in ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS")}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{self.model.url}/v1"}}
+        settings = {"model": "scripted/one", "provider": {"scripted": provider | {"models": {"one": {}}}}}
+        self.write(".config/opencode/opencode.json", settings)
+
+    def arguments(self, prompt, resume):
+        return ["run", *["--continue"] * resume, *prompt.split()]
+
+
+class Copilot(Program):
+    name, pattern = "copilot", "@github/copilot-linux-*/copilot"
+
+    def prepare(self):
+        self.env |= {"COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1", "COPILOT_MODEL": "scripted"}
+        self.env |= {"COPILOT_OFFLINE": "true"}
+
+    def arguments(self, prompt, resume):
+        return ["--allow-all-tools", "--no-auto-update", *["--continue"] * resume, "-p", prompt]
+
+
+PROGRAMS = (ClaudeCode, Codex, Gemini, OpenCode, Copilot)
