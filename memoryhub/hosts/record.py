@@ -44,9 +44,10 @@ class Host:
     title: str
     home_variable: str
     default_home: str
-    history: str  # the folder in its home that `import` reads
+    history: Callable[["Host"], Path]  # what `import` reads
     reader: type[Reader]
     settings_files: Callable[["Host"], list[SettingsFile]]
+    under_variable: str = ""  # if the variable names a folder above its home
     own_files: dict[str, Path] = field(default_factory=dict)  # copied into our folder
     skills_folder: str = SHARED_SKILLS  # in a project
     replaces_steps: bool = False
@@ -66,7 +67,8 @@ class Host:
 
     @property
     def home(self) -> Path:
-        return Path(os.environ.get(self.home_variable) or Path.home() / self.default_home).expanduser().absolute()
+        moved = os.environ.get(self.home_variable)
+        return (Path(moved, self.under_variable) if moved else Path.home() / self.default_home).expanduser().absolute()
 
     @property
     def folder(self) -> Path:

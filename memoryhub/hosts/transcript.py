@@ -40,6 +40,7 @@ class Position(BaseModel):
     in_task: bool = False
     task_has_prompt: bool = False
     is_subagent: bool = False
+    compactions: Annotated[int, Field(ge=0)] = 0
 
 
 class TranscriptReader(Reader):
@@ -92,6 +93,16 @@ class TranscriptReader(Reader):
         if not any(event.seq == seq for event in events[-8:]):
             events.append(NewEvent(seq, Kind.TURN_END, self.at.turn, None, self.time, reported_answer, outcome))
 
+    def is_repeat(self, key: str) -> bool:
+        """Whether a recent row had this id. A blank one never has."""
+        if not key:
+            return False
+        if (mark := checksum(key)) in self.at.recent:
+            return True
+        self.at.recent.append(mark)
+        del self.at.recent[:-RECENT_ROWS]
+        return False
+
     def add_prompt(self, text: str) -> None:
         self.add(Kind.TASK if self.at.is_subagent else Kind.USER, text=text)
 
@@ -101,6 +112,7 @@ class TranscriptReader(Reader):
 
     def add_compaction(self, size: int) -> None:
         """Kept between turns too: after it, memory that was recalled before may be recalled again."""
+        self.at.compactions += 1
         self.add(Kind.INJECTED, name="compaction", size=size)
 
     def add(self, kind: Kind, **fields: Any) -> None:

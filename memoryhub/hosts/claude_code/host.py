@@ -7,11 +7,10 @@ from django.utils.translation import gettext_noop
 
 from memoryhub.files import storage
 from memoryhub.hosts.claude_code import skills_folder
+from memoryhub.hosts.claude_code.hooks import CALL
 from memoryhub.hosts.claude_code.reader import ClaudeCodeReader
 from memoryhub.hosts.record import Host, SettingsFile
-from memoryhub.hosts.setup.json_files import HooksFile, McpServersFile
-
-EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
+from memoryhub.hosts.setup.json_files import Hooks, JsonFile, McpServer
 
 
 def _settings_files(host: Host) -> list[SettingsFile]:
@@ -20,8 +19,8 @@ def _settings_files(host: Host) -> list[SettingsFile]:
     # On Windows its shell may be Git Bash or PowerShell, and no quoting suits both. With `args` it uses no shell.
     hook = {"command": program, "args": args} if host.is_on_windows else {"command": shlex.join(words)}
     return [
-        HooksFile(host.home / "settings.json", dict.fromkeys(EVENTS, hook)),
-        McpServersFile(state_folder / ".claude.json", host.mcp_server),
+        JsonFile(host.home / "settings.json", Hooks(CALL, lambda _event: hook)),
+        JsonFile(state_folder / ".claude.json", McpServer(host.mcp_server)),
     ]
 
 
@@ -35,7 +34,7 @@ HOST = Host(
     title="Claude Code",
     home_variable="CLAUDE_CONFIG_DIR",
     default_home=".claude",
-    history="projects",
+    history=lambda host: host.home / "projects",
     reader=ClaudeCodeReader,
     settings_files=_settings_files,
     skills_folder=".claude/skills",

@@ -3,7 +3,7 @@
 import re
 
 from memoryhub.hosts.rows import Row
-from memoryhub.hosts.transcript import RECENT_ROWS, TranscriptReader, checksum, without_elements
+from memoryhub.hosts.transcript import TranscriptReader, checksum, without_elements
 from memoryhub.journal.events import Kind, Outcome
 
 REMINDER = "system-reminder"
@@ -51,7 +51,11 @@ class ClaudeCodeReader(TranscriptReader):
 
     def read_row(self, row: Row) -> None:
         kind = row.text("type")
-        if kind not in ("user", "assistant", "attachment") or row.get("isSidechain") or self._is_repeat(row):
+        if (
+            kind not in ("user", "assistant", "attachment")
+            or row.get("isSidechain")
+            or self.is_repeat(row.text("uuid"))
+        ):
             return
         # A forked transcript opens with rows of the session that it came from, and cwd drifts with the shell.
         self.session.id = self.given_id or row.text("sessionId") or self.session.id
@@ -66,16 +70,6 @@ class ClaudeCodeReader(TranscriptReader):
         else:
             self._read_attachment(row.child("attachment"))
         self.undecided = bool(self.command)
-
-    def _is_repeat(self, row: Row) -> bool:
-        if not row.text("uuid"):
-            return False
-        mark = checksum(row.text("uuid"))
-        if mark in self.at.recent:
-            return True
-        self.at.recent.append(mark)
-        del self.at.recent[:-RECENT_ROWS]
-        return False
 
     def _read_user(self, row: Row) -> None:
         message = row.child("message")

@@ -1,4 +1,4 @@
-"""The hook client. It starts on every prompt, so it imports only the lightest of the standard library.
+"""The hook client. It starts before every tool call, so it imports only the lightest of the standard library.
 
-That rules out pathlib, typing, http.client and urllib, each of which costs about as much as starting Python.
+That rules out json, re, pathlib, typing, http.client and urllib, each of which costs about as much as starting Python.
 """

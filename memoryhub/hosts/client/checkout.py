@@ -5,15 +5,22 @@ import os
 
 def describe(cwd: str) -> dict[str, str]:
     """The `cwd`, `git_root` and `git_remote` of a request. A worktree counts as its main checkout."""
-    place, folder = {"cwd": cwd}, cwd
-    while not os.path.exists(git := os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)) or not os.path.isabs(folder):
-            return place
-    if os.path.isfile(git):
+    place = {"cwd": cwd}
+    if not (folder := top(cwd)):
+        return place
+    if os.path.isfile(git := os.path.join(folder, ".git")):
         git = os.path.join(folder, _read(git).removeprefix("gitdir:").strip())
         git = os.path.normpath(os.path.join(git, _read(os.path.join(git, "commondir")).strip()))
         folder = os.path.dirname(git) if os.path.basename(git) == ".git" else folder
     return place | {"git_root": folder, "git_remote": _origin(_read(os.path.join(git, "config")))}
+
+
+def top(folder: str) -> str:
+    """Of this very checkout or worktree, or "" outside any."""
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)) or not os.path.isabs(folder):
+            return ""
+    return folder
 
 
 def _origin(config: str) -> str:

@@ -1,5 +1,4 @@
 import re
-import shlex
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -8,14 +7,15 @@ import tomlkit
 from django.utils.translation import gettext_noop
 
 from memoryhub.files import storage
+from memoryhub.hosts.codex.hooks import CALL
 from memoryhub.hosts.codex.reader import CodexReader
 from memoryhub.hosts.record import Host, SettingsFile
-from memoryhub.hosts.setup.json_files import HooksFile, is_our_server
+from memoryhub.hosts.setup.json_files import Hooks, JsonFile, is_our_server
+from memoryhub.hosts.setup.shells import hook_line
 from memoryhub.phrases import phrase
 
 STARTUP_SECONDS = 30  # Codex's own 10 can be too few on a busy machine
 OUR_SECTION = re.compile(r"^\[mcp_servers\.memoryhub[.\]].*\n(?:(?![ \t]*\[).*\n)*", re.MULTILINE)
-POWERSHELL_QUOTE = re.compile("['\u2018-\u201b]")
 COMMENT = re.compile(r"^[ \t]*#.*\n", re.MULTILINE)
 
 
@@ -72,17 +72,14 @@ def _others(text: str) -> dict[str, Any]:
     return settings
 
 
-def _for_powershell(words: list[str]) -> str:
-    """Codex's shell on Windows. Without the & it takes a quoted program for a string."""
-    return " ".join(["&", *("'" + POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", word) + "'" for word in words)])
-
-
 def _settings_files(host: Host) -> list[SettingsFile]:
-    hook = {"command": (_for_powershell if host.is_on_windows else shlex.join)(host.hook_words)}
-    # By default Codex cuts the middle out of more than 2,500 tokens. Memory has a budget of its own.
-    uncut = hook | {"additionalContextLimit": 0}
+    def fields(event: str) -> dict[str, Any]:
+        # By default Codex cuts the middle out of more than 2,500 tokens. Memory has a budget of its own.
+        is_long = CALL.hooks[event][0] in ("start", "prompt", "subagent")
+        return {"command": hook_line(host)} | ({"additionalContextLimit": 0} if is_long else {})
+
     return [
-        HooksFile(host.home / "hooks.json", {"SessionStart": uncut, "UserPromptSubmit": uncut, "Stop": hook}),
+        JsonFile(host.home / "hooks.json", Hooks(CALL, fields)),
         ConfigFile(host.home / "config.toml", host.mcp_server),
     ]
 
@@ -98,9 +95,9 @@ HOST = Host(
     title="Codex",
     home_variable="CODEX_HOME",
     default_home=".codex",
-    history="sessions",
+    history=lambda host: host.home / "sessions",
     reader=CodexReader,
     settings_files=_settings_files,
     hooks_switched_off=_hooks_switched_off,
-    next_step=gettext_noop("Start Codex and trust the three new hooks with /hooks. It runs none before that."),
+    next_step=gettext_noop("Start Codex and trust the new hooks with /hooks. It runs none before that."),
 )

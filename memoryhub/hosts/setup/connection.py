@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -26,12 +26,13 @@ class Connection:
     url: str
     token: str = ""
     token_file: str = ""  # the owner's token is not copied, so that a new one takes effect at once
+    language: str = field(default="", compare=False)  # of the lines that hooks show the user
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
         try:
             saved = json.loads((folder / FILE_NAME).read_bytes())
-            return cls(saved["url"], saved.get("token", ""), saved.get("token_file", ""))
+            return cls(saved["url"], *(saved.get(key, "") for key in ("token", "token_file", "language")))
         except (OSError, ValueError, KeyError, TypeError):
             return None
 

@@ -1,21 +1,22 @@
-"""Our entries in JSON settings: hooks, which Claude Code and Codex write alike, and an MCP server."""
+"""Our entries in JSON settings: hooks and an MCP server."""
 
 import json
 import re
-from abc import abstractmethod
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from memoryhub.hosts.client.call import Call
 from memoryhub.hosts.record import SettingsFile
 from memoryhub.phrases import phrase
 
 HOOK_MARK = "memoryhub.hosts.client.hook"
 HOOK_TIMEOUT_SECONDS = 10
+COMMAND_KEYS = {"command", "args", "bash", "powershell"}
 
 
-class JsonFile(SettingsFile):
-    blank = "{}"
-
+class Entries(ABC):
     @abstractmethod
     def add(self, settings: dict[str, Any]) -> None: ...
 
@@ -23,43 +24,61 @@ class JsonFile(SettingsFile):
     def remove(self, settings: dict[str, Any]) -> bool:
         """True if anything was ours."""
 
+
+class JsonFile(SettingsFile):
+    blank = "{}"
+
+    def __init__(self, path: Path, *parts: Entries) -> None:
+        super().__init__(path)
+        self.parts = parts
+
     def has_ours(self, text: str) -> bool:
-        return self.remove(_parse(text))
+        return any(part.remove(_parse(text)) for part in self.parts)
 
     def with_ours(self, text: str) -> str:
-        self.add(settings := _parse(text))
+        settings = _parse(text)
+        for part in self.parts:
+            part.add(settings)
         return text if settings == _parse(text) else _dump(settings, like=text)
 
     def without_ours(self, text: str) -> str:
-        self.remove(settings := _parse(text))
+        settings = _parse(text)
+        for part in self.parts:
+            part.remove(settings)
         return _dump(settings, like=text)
 
 
-class HooksFile(JsonFile):
-    def __init__(self, path: Path, events: dict[str, dict[str, Any]]) -> None:
-        """`events` has the fields of our hook for each event."""
-        super().__init__(path)
-        self.events = events
+class Hooks(Entries):
+    """Claude Code's form, in which each event has groups of hooks."""
+
+    def __init__(
+        self, call: type[Call], fields: Callable[[str], dict[str, Any]], timeout: int = HOOK_TIMEOUT_SECONDS
+    ) -> None:
+        """`fields` gives those of our hook for an event. The others, such as its timeout, are the user's to change."""
+        self.fields, self.timeout = fields, timeout
+        self.matchers = {event: {"matcher": tools} if tools else {} for event, (_moment, tools) in call.hooks.items()}
 
     def add(self, settings: dict[str, Any]) -> None:
         hooks = _member(settings, "hooks", dict)
-        for event, fields in self.events.items():
-            groups = _member(hooks, event, list)
-            ours = [hook for group in groups for hook in _hooks_of(group) if _is_ours(hook)]
+        for event in self.matchers:
+            groups, fields = _member(hooks, event, list), self.fields(event)
+            ours = [hook for group in groups for hook in self._hooks_of(group) if _is_ours(hook)]
             for hook in ours:
-                if "args" not in fields:  # settings brought over from Windows
-                    hook.pop("args", None)
+                for key in COMMAND_KEYS - fields.keys():  # settings brought over from another system
+                    hook.pop(key, None)
                 hook.update(fields)
             if not ours:
-                groups.append({"hooks": [{"type": "command", **fields, "timeout": HOOK_TIMEOUT_SECONDS}]})
+                groups.append(self._group(event, fields))
 
     def remove(self, settings: dict[str, Any]) -> bool:
         hooks, found = _member(settings, "hooks", dict), False
-        for event in self.events:
+        for event in self.matchers:
             groups = _member(hooks, event, list)
-            for group in [group for group in groups if any(map(_is_ours, _hooks_of(group)))]:
-                group["hooks"], found = [hook for hook in group["hooks"] if not _is_ours(hook)], True
-                if not group["hooks"]:
+            for group in [group for group in groups if any(map(_is_ours, self._hooks_of(group)))]:
+                found = True
+                if others := [hook for hook in self._hooks_of(group) if not _is_ours(hook)]:
+                    group["hooks"] = others
+                else:
                     groups.remove(group)
             if not groups:
                 del hooks[event]
@@ -67,10 +86,35 @@ class HooksFile(JsonFile):
             del settings["hooks"]
         return found
 
+    def _group(self, event: str, fields: dict[str, Any]) -> dict[str, Any]:
+        return self.matchers[event] | {"hooks": [{"type": "command", **fields, "timeout": self.timeout}]}
 
-class McpServersFile(JsonFile):
-    def __init__(self, path: Path, server: dict[str, Any]) -> None:
-        super().__init__(path)
+    def _hooks_of(self, group: Any) -> list[Any]:
+        return group["hooks"] if isinstance(group, dict) and isinstance(group.get("hooks"), list) else []
+
+
+class FlatHooks(Hooks):
+    """Cursor's and Copilot's form: a version, and no groups."""
+
+    def add(self, settings: dict[str, Any]) -> None:
+        settings.setdefault("version", 1)
+        super().add(settings)
+
+    def remove(self, settings: dict[str, Any]) -> bool:
+        found = super().remove(settings)
+        if settings.keys() == {"version"}:
+            settings.clear()
+        return found
+
+    def _group(self, event: str, fields: dict[str, Any]) -> dict[str, Any]:
+        return {"type": "command", **self.matchers[event], **fields, "timeout": self.timeout}
+
+    def _hooks_of(self, group: Any) -> list[Any]:
+        return [group]
+
+
+class McpServer(Entries):
+    def __init__(self, server: dict[str, Any]) -> None:
         self.server = {"type": "stdio", **server}
 
     def add(self, settings: dict[str, Any]) -> None:
@@ -92,12 +136,8 @@ def is_our_server(server: Any) -> bool:
     return isinstance(server, dict) and isinstance(server.get("args"), list) and "--connection" in server["args"]
 
 
-def _hooks_of(group: Any) -> list[Any]:
-    return group["hooks"] if isinstance(group, dict) and isinstance(group.get("hooks"), list) else []
-
-
 def _is_ours(hook: Any) -> bool:
-    return isinstance(hook, dict) and HOOK_MARK in str([hook.get("command"), hook.get("args")])
+    return isinstance(hook, dict) and HOOK_MARK in str([hook.get(key) for key in COMMAND_KEYS])
 
 
 def _member(parent: dict[str, Any], key: str, kind: type) -> Any:

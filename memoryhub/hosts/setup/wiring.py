@@ -8,6 +8,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from django.utils import translation
+from django.utils.translation import gettext as _
+
 from memoryhub.errors import Conflict, Invalid
 from memoryhub.files import storage
 from memoryhub.files.storage import Snapshot
@@ -36,7 +39,9 @@ class Change:
 
 
 def plan_connect(host: Host, connection: Connection) -> list[Change]:
-    saved = json.dumps({"host": host.name, **asdict(connection)}, indent=2).encode()
+    with translation.override(connection.language or "en"):
+        down = _("memoryhub is not answering, so nothing is recalled for now. `memoryhub doctor` says why.")
+    saved = json.dumps({"host": host.name, **asdict(connection), "down": down}, indent=2).encode()
     own = {".gitignore": b"*\n", FILE_NAME: saved} | {name: path.read_bytes() for name, path in host.own_files.items()}
     changes = [Change(storage.read(host.folder / name), data, is_ours=True) for name, data in own.items()]
     for file in host.settings_files(host):
@@ -66,8 +71,10 @@ def plan_disconnect(host: Host) -> list[Change]:
 def connect(host: Host, connection: Connection) -> list[Change]:
     changes, earlier = plan_connect(host, connection), Connection.load(host.folder)
     _apply(changes)
+    (host.folder / "trouble.json").unlink(missing_ok=True)
     if earlier and earlier.url != connection.url:
-        shutil.rmtree(host.folder / "cursors", ignore_errors=True)  # another server has had none of it
+        for name in ("cursors", "guards", "firings"):  # another server has had none of it, and has other lessons
+            shutil.rmtree(host.folder / name, ignore_errors=True)
     return changes
 
 

@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
+from dataclasses import replace
 from typing import Any
 
+from django.utils.translation import get_language, gettext_noop
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from memoryhub import commands
 from memoryhub.errors import Refusal
@@ -23,7 +24,7 @@ class Command(commands.Command):
 
     def handle(self, *, url: str | None, token: str | None, dry_run: bool, **options: Any) -> None:
         host = HOSTS[options["host"]]
-        connection = locate(url, token, host)
+        connection = replace(locate(url, token, host), language=get_language())
         changes = wiring.plan_connect(host, connection) if dry_run else wiring.connect(host, connection)
         self.stdout.write(wiring.describe(changes, dry_run))
         if dry_run:
@@ -37,5 +38,5 @@ class Command(commands.Command):
             self.stdout.write(done)
         self.stdout.write(phrase("%(host)s: connected to %(url)s.", host=host.title, url=connection.url))
         self.stdout.write(_(host.next_step))
-        if (history := host.home / host.history).is_dir() and connection.token_file:
+        if (history := host.history(host)).exists() and connection.token_file:
             self.stdout.write(phrase('To learn from earlier conversations: memoryhub import "%(path)s"', path=history))
