@@ -167,4 +167,18 @@ def test_codex_is_told_not_to_cut_the_memory(user_home, connect):
     connect("codex")
     hooks = json.loads((user_home / "codex/hooks.json").read_bytes())["hooks"]
     limits = {event: groups[0]["hooks"][0].get("additionalContextLimit") for event, groups in hooks.items()}
-    assert limits == {"SessionStart": 0, "UserPromptSubmit": 0, "Stop": None}
+    assert {event for event in limits if limits[event] == 0} == {"SessionStart", "UserPromptSubmit", "SubagentStart"}
+
+
+def test_the_learning_skill_is_installed_and_is_the_users_once_they_edit_it(user_home, connect, run):
+    connect("claude-code")
+    path = user_home / "claude/skills/learn-from-my-sessions/SKILL.md"
+    assert "learn_submit" in path.read_text("utf-8")
+    run("disconnect", "claude-code")
+    assert not path.parent.exists()
+    connect("claude-code")
+    edited = path.read_text("utf-8").replace("15 tasks", "5 tasks")
+    write(path, edited)
+    connect("claude-code")
+    run("disconnect", "claude-code")
+    assert path.read_text("utf-8") == edited

@@ -47,11 +47,10 @@ class Agent:
         env |= {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
         done = subprocess.run(self.command(event), input=stdin, env=env, capture_output=True, timeout=60)
         assert (done.returncode, done.stderr) == (0, b"")
-        if not done.stdout:
-            return ""
-        output = json.loads(done.stdout.decode())["hookSpecificOutput"]
+        self.output = json.loads(done.stdout.decode() or "{}")
+        output = self.output.get("hookSpecificOutput", {"hookEventName": event})
         assert output["hookEventName"] == event
-        return output["additionalContext"]
+        return output.get("additionalContext", "")
 
     def point_at(self, url):
         path = self.folder / "connection.json"
@@ -175,8 +174,8 @@ def test_the_client_loads_nothing_heavy(agent):
     python, *words = HOSTS["claude-code"].hook_words
     loaded = subprocess.run([python, "-X", "importtime", *words], input="{}", capture_output=True, text=True).stderr
     names = {line.rpartition("|")[2].strip() for line in loaded.splitlines()}
-    assert "memoryhub.hosts.client.delivery" in names
-    assert not names & {"django", "celery", "pathlib", "typing", "ssl", "email"}
+    assert "memoryhub.hosts.client.guarding" in names
+    assert not names & {"django", "json", "re", "pathlib", "typing", "ssl", "email"}
 
 
 def test_a_worktree_is_described_as_its_main_checkout(tmp_path):

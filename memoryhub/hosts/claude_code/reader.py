@@ -51,11 +51,8 @@ class ClaudeCodeReader(TranscriptReader):
 
     def read_row(self, row: Row) -> None:
         kind = row.text("type")
-        if (
-            kind not in ("user", "assistant", "attachment")
-            or row.get("isSidechain")
-            or self.is_repeat(row.text("uuid"))
-        ):
+        is_message = kind in ("user", "assistant", "attachment") and not row.get("isSidechain")
+        if not is_message or self.is_repeat(row.text("uuid")):
             return
         # A forked transcript opens with rows of the session that it came from, and cwd drifts with the shell.
         self.session.id = self.given_id or row.text("sessionId") or self.session.id

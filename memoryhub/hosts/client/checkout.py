@@ -2,6 +2,8 @@
 
 import os
 
+IGNORE_FILE = ".memoryhub-ignore"
+
 
 def describe(cwd: str) -> dict[str, str]:
     """The `cwd`, `git_root` and `git_remote` of a request. A worktree counts as its main checkout."""
@@ -17,7 +19,17 @@ def describe(cwd: str) -> dict[str, str]:
 
 def top(folder: str) -> str:
     """Of this very checkout or worktree, or "" outside any."""
-    while not os.path.exists(os.path.join(folder, ".git")):
+    return _holder(folder, ".git")
+
+
+def is_ignored(folder: str) -> bool:
+    """Also through a link, and in a worktree whose main checkout is ignored."""
+    places = {folder, os.path.realpath(folder), describe(folder).get("git_root") or folder}
+    return any(_holder(place, IGNORE_FILE) for place in places)
+
+
+def _holder(folder: str, name: str) -> str:
+    while not os.path.exists(os.path.join(folder, name)):
         if folder == (folder := os.path.dirname(folder)) or not os.path.isabs(folder):
             return ""
     return folder

@@ -36,6 +36,13 @@ class Delivery:
     def has_news(self) -> bool:
         return self.log.end() > self.cursor["offset"]
 
+    def is_kept_out(self) -> bool:
+        """For good, or its transcript would be sent once the agent has left the folder or the ignore file is gone."""
+        if not self.cursor.get("ignored") and any(map(checkout.is_ignored, {self.cursor["cwd"], self.note["cwd"]})):
+            self.remember(ignored=True)
+            state.remove(self.note_path)
+        return bool(self.cursor.get("ignored"))
+
     def remember(self, **values: object) -> None:
         self.cursor |= values
         state.save(self.cursor_path, self.cursor)
@@ -73,12 +80,13 @@ def catch_up(current: Delivery, hub: Hub, host: str) -> None:
         note = state.load(entry.path)
         if not note or entry.path == current.note_path:
             continue
+        is_old = time.time() - entry.stat().st_mtime > state.DAY
         delivery = Delivery(current.folder, note, type(current.log))
         try:
-            complete = delivery.has_news and delivery.send(hub, host)
+            complete = not delivery.is_kept_out() and delivery.has_news and delivery.send(hub, host)
         except Refused:  # this session's fault, since the server has just accepted another
             complete = False
-        if time.time() - entry.stat().st_mtime > state.DAY or (complete and note["event"] in ("stop", "end")):
+        if is_old or (complete and note["event"] in ("stop", "end")):
             state.remove(entry.path)
 
 

@@ -28,6 +28,9 @@ class Exchange:
 
     def run(self) -> None:
         call, delivery, trouble_path = self.call, self.delivery, os.path.join(self.folder, "trouble.json")
+        if delivery.is_kept_out():
+            call.say(self.reminder)
+            return
         if call.event in RECORDED:
             state.save(delivery.note_path, delivery.note)
         self._track_block()

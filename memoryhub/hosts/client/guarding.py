@@ -18,7 +18,8 @@ def keep(folder: str, place: dict[str, str], guards: list[dict]) -> None:
 
 def judge(folder: str, call: Call) -> tuple[str, str]:
     """Why the call may not run, or else what to remind the agent of."""
-    home = state.load(state.path_of(folder, "cursors", call.session)).get("cwd") or call.project
+    cursor = state.load(state.path_of(folder, "cursors", call.session))
+    home = cursor.get("cwd") or call.project
     place = checkout.describe(home)
     if not (guards := state.load(_copy_path(folder, place)).get("guards")):
         return "", ""
@@ -31,8 +32,9 @@ def judge(folder: str, call: Call) -> tuple[str, str]:
     root = checkout.top(call.cwd if is_same else home) or home
     hits = fired([guard for guard in guards if guard["mode"] in modes], call.tool, call.arguments, call.cwd, root)
     blocks = [hit for hit in hits if hit["mode"] == "block"]
-    try:  # noqa: SIM105
-        _note(folder, call, place, blocks or hits)
+    try:
+        if hits and not (cursor.get("ignored") or checkout.is_ignored(call.cwd)):
+            _note(folder, call, place, blocks or hits)
     except OSError:  # a full disk must not lift a guard
         pass
     reasons = "\n".join(hit.get("reason") or hit["text"] for hit in blocks or hits)
@@ -40,13 +42,12 @@ def judge(folder: str, call: Call) -> tuple[str, str]:
 
 
 def _note(folder: str, call: Call, place: dict[str, str], hits: list[dict]) -> None:
-    if hits:
-        key, common = os.urandom(12).hex(), {"tool": call.tool, "time": time.time()}
-        firings = [
-            {"id": f"{key}-{number}", "lesson": hit["lesson"], "mode": hit["mode"], "call": hit["call"], **common}
-            for number, hit in enumerate(hits)
-        ]
-        state.save(state.path_of(folder, "firings", key), {**place, "session": call.session, "firings": firings})
+    key, common = os.urandom(12).hex(), {"tool": call.tool, "time": time.time()}
+    firings = [
+        {"id": f"{key}-{number}", "lesson": hit["lesson"], "mode": hit["mode"], "call": hit["call"], **common}
+        for number, hit in enumerate(hits)
+    ]
+    state.save(state.path_of(folder, "firings", key), {**place, "session": call.session, "firings": firings})
 
 
 def _copy_path(folder: str, place: dict[str, str]) -> str:

@@ -22,7 +22,7 @@ def main() -> None:
         folder = sys.argv[2]
         connection = state.load(os.path.join(folder, "connection.json"))
         module = __import__(f"memoryhub.hosts.{connection['host'].replace('-', '_')}.hooks", fromlist=["CALL"])
-        _call = call = module.CALL(fields, (sys.argv[3:] or [fields.get("hook_event_name")])[0])
+        _call = call = module.CALL(fields, (sys.argv[3:] or [fields["hook_event_name"]])[0])
         _exit_after(DEADLINE_SECONDS[call.event])
         if call.session:
             run(folder, connection, call)

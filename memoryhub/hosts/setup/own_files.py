@@ -3,7 +3,8 @@
 from pathlib import Path
 from zlib import crc32
 
-from memoryhub.hosts.record import SettingsFile
+from memoryhub.hosts.record import Host, SettingsFile
+from memoryhub.llm.agent import SKILL_FILE, SKILL_NAME
 
 
 class OwnFile(SettingsFile):
@@ -24,3 +25,8 @@ class OwnFile(SettingsFile):
 
     def _stamped(self, body: str) -> str:
         return f"{body}\n\n{self.comment.format(f'Written by memoryhub connect: {crc32(body.encode()):08x}')}\n"
+
+
+def learning_skill(host: Host) -> OwnFile:
+    """The skill "learn from my sessions". Every host reads a `skills` folder in its home."""
+    return OwnFile(host.home / "skills" / SKILL_NAME / "SKILL.md", SKILL_FILE.read_text("utf-8"), "<!-- {} -->")

@@ -4,6 +4,7 @@ import difflib
 import json
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -16,6 +17,7 @@ from memoryhub.files import storage
 from memoryhub.files.storage import Snapshot
 from memoryhub.hosts.record import Host, SettingsFile
 from memoryhub.hosts.setup.connection import FILE_NAME, Connection
+from memoryhub.hosts.setup.own_files import learning_skill
 from memoryhub.phrases import phrase
 
 BACKUP_SUFFIX = ".memoryhub-backup"
@@ -44,7 +46,7 @@ def plan_connect(host: Host, connection: Connection) -> list[Change]:
     saved = json.dumps({"host": host.name, **asdict(connection), "down": down}, indent=2).encode()
     own = {".gitignore": b"*\n", FILE_NAME: saved} | {name: path.read_bytes() for name, path in host.own_files.items()}
     changes = [Change(storage.read(host.folder / name), data, is_ours=True) for name, data in own.items()]
-    for file in host.settings_files(host):
+    for file in _files(host):
         before = storage.read(file.path.resolve())  # a link into a dotfiles repository stays a link
         text = _edited(file.with_ours, before)
         if text != before.text:
@@ -55,7 +57,7 @@ def plan_connect(host: Host, connection: Connection) -> list[Change]:
 
 def plan_disconnect(host: Host) -> list[Change]:
     changes = []
-    for file in host.settings_files(host):
+    for file in _files(host):
         before, backup = storage.read(file.path.resolve()), storage.read(_backup_of(file))
         if not _edited(file.has_ours, before):
             continue
@@ -80,6 +82,8 @@ def connect(host: Host, connection: Connection) -> list[Change]:
 
 def disconnect(host: Host, changes: list[Change]) -> None:
     _apply(changes)
+    with suppress(OSError):  # unless the user has made it theirs
+        learning_skill(host).path.parent.rmdir()
     if (host.folder / FILE_NAME).exists():
         shutil.rmtree(host.folder)
 
@@ -99,6 +103,10 @@ def describe(changes: list[Change], dry_run: bool) -> str:
     if dry_run:
         lines.append(phrase("This was a dry run: nothing was changed."))
     return "\n".join(lines) if changes else phrase("Its settings need no change.")
+
+
+def _files(host: Host) -> list[SettingsFile]:
+    return [*host.settings_files(host), learning_skill(host)]
 
 
 def _apply(changes: list[Change]) -> None:

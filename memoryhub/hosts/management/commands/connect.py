@@ -24,7 +24,7 @@ class Command(commands.Command):
 
     def handle(self, *, url: str | None, token: str | None, dry_run: bool, **options: Any) -> None:
         host = HOSTS[options["host"]]
-        connection = replace(locate(url, token, host), language=get_language())
+        connection = replace(locate(url, token, host), language=get_language() or "")
         changes = wiring.plan_connect(host, connection) if dry_run else wiring.connect(host, connection)
         self.stdout.write(wiring.describe(changes, dry_run))
         if dry_run:
