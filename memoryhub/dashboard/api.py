@@ -9,6 +9,7 @@ from memoryhub.errors import NotFound
 from memoryhub.jobs import queue
 from memoryhub.jobs.models import Job
 from memoryhub.journal.models import Session, Turn
+from memoryhub.llm import routes
 from memoryhub.phrases import phrase
 from memoryhub.web.routes import Id, Listing, Where, caller_of
 from memoryhub.workspaces import resolve
@@ -83,7 +84,7 @@ def change_settings(
     schema = schemas.named(plugin)
     cwd, slug = where.cwd or body.cwd, where.workspace or body.workspace
     workspace = resolve.named(caller_of(request), cwd, slug, Role.ADMIN) if cwd or slug else None
-    settings = store.update(caller_of(request), schema, body.model_extra or {}, workspace)
+    settings = routes.update_settings(caller_of(request), schema, body.model_extra or {}, workspace)
     return settings.model_dump(mode="json", by_alias=True)
 
 

@@ -29,8 +29,9 @@ def banners(caller: Caller) -> list[Banner]:
         text = _("Today's token cap is reached. Work that needs a model waits until tomorrow, or for a higher cap.")
         found.append(Banner("warn", text, reverse("llm:index")))
     for call in usage.failing_routes(None if caller.is_site_admin else access.visible(caller)):
-        if Change.objects.filter(key__iregex="provider|model", at__gt=call.started_at).exists():
+        if Change.objects.filter(key__iregex="provider|model|maxTokens|timeoutMs", at__gt=call.started_at).exists():
             continue  # the route may be out of use; if it is not, the retry brings the banner back
         details = {"route": f"{call.provider}/{call.model}", "error": one_line(call.error, 200)}
-        found.append(Banner("warn", _("The last call to %(route)s failed: %(error)s") % details, reverse("llm:index")))
+        url = reverse("dashboard:settings", args=[call.plugin]) if call.met_a_limit else reverse("llm:index")
+        found.append(Banner("warn", _("The last call to %(route)s failed: %(error)s") % details, url))
     return found

@@ -27,7 +27,8 @@ class Consent(Schema):
 @router.get("/providers")
 def list_providers(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
     access.require_site_admin(caller_of(request))
-    return paging.page(Provider.objects.all(), _provider) | {"presets": [preset._asdict() for preset in PRESETS]}
+    presets = [{key: getattr(each, key) for key in ("name", "title", "protocol", "base_url")} for each in PRESETS]
+    return paging.page(Provider.objects.all(), _provider) | {"presets": presets}
 
 
 @router.get("/providers/{name}")
@@ -57,7 +58,7 @@ def list_models(request: HttpRequest, name: str, paging: Query[Paging]) -> dict[
 def test_provider(
     request: HttpRequest, name: str, model: str = Query("", pattern=r"^[^\x00]{0,200}$")
 ) -> dict[str, Any]:
-    """Fetch the model list or, given a model, make one small call."""
+    """Fetch the model list or, given a model, review a made-up session."""
     return connection.check(providers.get(caller_of(request), name), model)._asdict()
 
 
@@ -101,6 +102,10 @@ def _provider(provider: Provider) -> dict[str, Any]:
         "base_url": provider.base_url,
         "has_key": provider.has_key,
         "key_variable": provider.key_variable or None,
+        "headers": list(providers.headers_of(provider)),
+        "preset": provider.preset.name,
+        "context_tokens": provider.context_tokens,
+        "calls_at_once": provider.call_limit,
         "models": provider.known_models,
     }
 
@@ -109,6 +114,7 @@ def _call(call: Call) -> dict[str, Any]:
     plain = ("id", "started_at", "plugin", "purpose", "provider", "model", "input_tokens", "output_tokens", "estimated")
     return {name: getattr(call, name) for name in plain} | {
         "workspace": call.workspace.slug if call.workspace else None,
+        "shortened": call.shortened,
         "milliseconds": call.milliseconds,
         "outcome": call.state.value,
         "error": call.error or None,

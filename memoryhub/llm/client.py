@@ -19,10 +19,12 @@ from memoryhub.text.cleaning import one_line, storable
 from memoryhub.text.redaction import DEFAULT_MASK, Redactor
 
 from .failures import Cause, ModelFailure, Usage
-from .protocols import PROTOCOLS, Answer, Endpoint, Question, usage_of
+from .protocols import NO_CREDIT, PROTOCOLS, Answer, Endpoint, Question, adapted, usage_of
 
 REPLY_BYTES = 32 * 1024 * 1024
 NO_CREDIT_PAUSE = 3600
+_MAY_BE_TOO_LONG = (400, 413, 422, 500)  # llama.cpp answers 500 for a text over its batch size
+_SHORTEST_TEXT = 64
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 _tls = functools.cache(httpx.create_ssl_context)
@@ -33,10 +35,10 @@ def complete(endpoint: Endpoint, question: Question, timeout: float) -> Answer:
     body = protocol.body(endpoint, question)
     while True:
         response = _exchange(endpoint, protocol.chat_path, body, deadline)
-        adapted = protocol.adapted(body, _complaint(endpoint, response)) if response.status_code in (400, 422) else None
-        if adapted is None:
+        plainer = adapted(body, _complaint(endpoint, response)) if response.status_code in (400, 422) else None
+        if plainer is None:
             break
-        body = adapted
+        body = plainer
     with _reading(endpoint, response) as reply:
         return protocol.read(reply)
 
@@ -50,16 +52,38 @@ def list_models(endpoint: Endpoint, timeout: float) -> list[str]:
 def embed(
     endpoint: Endpoint, model: str, texts: Sequence[str], timeout: float
 ) -> tuple[list[list[float]], Usage | None]:
+    """A batch that is refused is split, and a text halved until it is taken. One that never is gets a zero vector."""
     if endpoint.protocol != "openai":
         raise ModelFailure(phrase("Embeddings need an OpenAI-compatible provider."), Cause.REJECTED)
-    response = _exchange(endpoint, "embeddings", {"model": model, "input": list(texts)}, time.monotonic() + timeout)
-    with _reading(endpoint, response) as reply:
-        rows = sorted(reply["data"], key=lambda row: row.get("index", 0))
-        vectors = [[float(number) for number in row["embedding"]] for row in rows]
-        sizes = {len(vector) for vector in vectors}
-        if len(vectors) != len(texts) or len(sizes) != 1 or 0 in sizes or not math.isfinite(sum(map(sum, vectors))):
-            raise ValueError
-        return vectors, usage_of((reply.get("usage") or {}).get("prompt_tokens"), 0)
+    deadline, counts = time.monotonic() + timeout, []
+
+    def vectors_of(batch: Sequence[str], *, must: bool = False) -> list[list[float]]:
+        response = _exchange(endpoint, "embeddings", {"model": model, "input": list(batch)}, deadline)
+        if must or response.status_code not in _MAY_BE_TOO_LONG:
+            with _reading(endpoint, response) as reply:
+                counts.append(usage_of((reply.get("usage") or {}).get("prompt_tokens"), 0))
+                return _vectors(reply, len(batch))
+        zero = [0.0] * size()
+        if half := len(batch) // 2:
+            return vectors_of(batch[:half]) + vectors_of(batch[half:])
+        return vectors_of([batch[0][: len(batch[0]) // 2]]) if len(batch[0]) > _SHORTEST_TEXT else [zero]
+
+    @functools.cache
+    def size() -> int:
+        """Raises if even one word is refused: then the texts are not at fault."""
+        return len(vectors_of(["test"], must=True)[0])
+
+    vectors = vectors_of(texts)
+    return vectors, Usage(sum(each.input for each in counts if each), 0) if all(counts) else None
+
+
+def _vectors(reply: Any, count: int) -> list[list[float]]:
+    rows = sorted(reply["data"], key=lambda row: row.get("index", 0))
+    vectors = [[float(number) for number in row["embedding"]] for row in rows]
+    sizes = {len(vector) for vector in vectors}
+    if len(vectors) != count or len(sizes) != 1 or 0 in sizes or not math.isfinite(sum(map(sum, vectors))):
+        raise ValueError
+    return vectors
 
 
 def _exchange(endpoint: Endpoint, path: str, body: dict[str, Any] | None, deadline: float) -> httpx.Response:
@@ -92,7 +116,8 @@ def _exchange(endpoint: Endpoint, path: str, body: dict[str, Any] | None, deadli
 def _request(endpoint: Endpoint, path: str, body: dict[str, Any] | None, deadline: float) -> httpx.Response:
     protocol = PROTOCOLS[endpoint.protocol]
     url = httpx.URL(protocol.url(endpoint, path))
-    headers = {"User-Agent": f"memoryhub/{__version__}", **protocol.headers(endpoint)}
+    headers = httpx.Headers({"User-Agent": f"memoryhub/{__version__}", **protocol.headers(endpoint)})
+    headers.update(endpoint.headers)
     seconds = max(deadline - time.monotonic(), 0.001)
     with (
         # A proxy set for the internet cannot reach a model on this machine.
@@ -127,8 +152,11 @@ def _reading(endpoint: Endpoint, response: httpx.Response) -> Iterator[Any]:
 
 def _rejection(endpoint: Endpoint, response: httpx.Response) -> ModelFailure:
     status, pause = response.status_code, _retry_after(response.headers)
-    if status == 402 or b"insufficient_quota" in response.content:
-        advice, pause = phrase("The account has no credit left."), pause or NO_CREDIT_PAUSE
+    if status == 402 or NO_CREDIT.search(response.content):
+        advice, pause = (
+            phrase("The account has no credit left, or has reached its spending limit."),
+            pause or NO_CREDIT_PAUSE,
+        )
     elif status in (401, 403):
         advice = phrase("Check the API key.")
     elif status == 404:
@@ -158,8 +186,8 @@ def _complaint(endpoint: Endpoint, response: httpx.Response) -> str:
 
 def _without_secrets(endpoint: Endpoint, text: str) -> str:
     """Providers quote a wrong key back."""
-    if len(endpoint.api_key) > 3:
-        text = text.replace(endpoint.api_key, DEFAULT_MASK)
+    for secret in (endpoint.api_key, *endpoint.headers.values()):
+        text = text.replace(secret, DEFAULT_MASK) if len(secret) > 3 else text
     return one_line(Redactor()(storable(text[:20_000])), 300)
 
 

@@ -11,9 +11,17 @@ from . import calls, providers
 from .agent import tasks
 from .failures import ModelFailure
 from .models import Provider
+from .replies import extract_json
 
-TEST_SECONDS = 60
-TEST_TOKENS = 1024  # room for a model that thinks first
+# Those of a real review, so that a model which thinks too long or has too small a context shows it now.
+_SECONDS, _REPLY_TOKENS, _FILLER_TURNS = 120, 2048, 110
+_SYSTEM = """You review a conversation between a user and a coding agent. Find the lasting rules that the user stated.
+Reply with one JSON object and nothing else: {"rules": ["each rule, as one sentence that stands alone"]}"""
+_RULE = "User: From now on, always install packages with pnpm, never with npm.\nAgent: Understood."
+_FILLER = (
+    "User: Please look at why the check on page {0} of the shop is failing today.\n"
+    "Agent: One label on page {0} had been renamed, so I changed the check to match, and it now passes."
+)
 
 
 class Verdict(NamedTuple):
@@ -22,7 +30,7 @@ class Verdict(NamedTuple):
 
 
 def check(provider: Provider, model: str = "") -> Verdict:
-    """Without a model it only fetches the model list, which is free. With one it makes a small metered call."""
+    """Without a model it only fetches the model list, which is free. With one it reviews a made-up session."""
     if provider.protocol == Provider.Protocol.AGENT:
         count = tasks.unanswered().count()
         return Verdict(True, phrase("Ready. Tasks that wait for an agent: %(count)s.", count=count))
@@ -30,16 +38,27 @@ def check(provider: Provider, model: str = "") -> Verdict:
         if not model:
             count = len(providers.refresh_models(provider))
             return Verdict(True, phrase("Connected. Models offered: %(count)s.", count=count))
-        calls.ask(
+        reply = calls.ask(
             calls.Route(provider.name, model),
             plugin="models",
             purpose=gettext_noop("Connection test"),
             workspace=None,
-            system="",
-            prompt="Answer with the single word: ready",
-            max_tokens=TEST_TOKENS,
-            timeout=TEST_SECONDS,
+            system=_SYSTEM,
+            prompt="\n\n".join([_RULE, *map(_FILLER.format, range(1, _FILLER_TURNS + 1))]),
+            max_tokens=_REPLY_TOKENS,
+            timeout=_SECONDS,
+            json_mode=True,
         )
     except (ModelFailure, Wait) as problem:
         return Verdict(False, message_of(problem))
-    return Verdict(True, phrase("Connected. %(model)s answered.", model=model))
+    if _finds_the_rule(reply):
+        return Verdict(True, phrase("Connected. %(model)s answered, and found the rule in a test review.", model=model))
+    message = phrase("Connected. %(model)s answered, but failed a test review. It may be too weak.", model=model)
+    return Verdict(True, message)
+
+
+def _finds_the_rule(reply: str) -> bool:
+    try:
+        return "pnpm" in str(extract_json(reply))
+    except ValueError:
+        return False

@@ -15,6 +15,8 @@ class Cause(StrEnum):
     TIMEOUT = "timeout"
     BLANK = "blank"
     CUT = "cut"
+    BROKEN = "broken"
+    OVERFLOW = "overflow"
     INVALID = "invalid"
 
 

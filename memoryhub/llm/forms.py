@@ -15,6 +15,11 @@ class ProviderForm(Form):
     base_url = Text(strip=True)
     api_key = Text(strip=True)
     drop_key = Flag()
+    headers = Text(strip=True)
+    drop_headers = Flag()
+    preset = Text(strip=True)
+    context_tokens = Text(strip=True)
+    calls_at_once = Text(strip=True)
 
 
 class ConsentForm(Form):

@@ -14,22 +14,25 @@ from .failures import ModelFailure, Usage
 from .models import Call, Day
 from .schema import ModelSettings
 
-_BUSY_PAUSE = timedelta(seconds=5)
+_BUSY_PAUSE = timedelta(seconds=3)
 _GRACE = timedelta(seconds=10)
 
 
-def reserve(call: Call, timeout: float) -> None:
+def reserve(call: Call, timeout: float, at_once: int | None = None) -> None:
     """Saves `call`, whose token counts are the most it may use, or raises Wait."""
     cap = store.load(ModelSettings).daily_token_cap
     with write_transaction():
         day, _ = Day.objects.select_for_update().get_or_create(date=timezone.localdate())
+        under_way = day.calls.filter(outcome=Call.Outcome.RUNNING, deadline__gt=timezone.now())
+        # Waiting in the provider's queue instead would use up the call's deadline. Embeddings are quick.
+        if at_once and under_way.filter(provider=call.provider, output_tokens__gt=0).count() >= at_once:
+            raise Wait(phrase("The provider is busy with other calls."), timezone.now() + _BUSY_PAUSE)
         if day.tokens + call.tokens <= cap:
             day.tokens += call.tokens
             day.save()
             call.day, call.deadline = day, call.started_at + timedelta(seconds=timeout) + _GRACE
             call.save()
             return
-        under_way = day.calls.filter(outcome=Call.Outcome.RUNNING, deadline__gt=timezone.now())
         reserved = under_way.aggregate(tokens=Sum(F("input_tokens") + F("output_tokens"), default=0))["tokens"]
         if day.tokens - reserved + call.tokens <= cap:
             raise Wait(phrase("Calls under way may use up the daily token cap."), timezone.now() + _BUSY_PAUSE)
@@ -55,6 +58,7 @@ def settle(call: Call, usage: Usage, failure: ModelFailure | None) -> bool:
             output_tokens=usage.output,
             estimated=call.estimated,
             model=call.model,
+            thought=call.thought,
             milliseconds=round((timezone.now() - call.started_at).total_seconds() * 1000),
         )
         return bool(

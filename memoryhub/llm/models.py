@@ -7,6 +7,8 @@ from memoryhub.jobs.models import Job
 from memoryhub.phrases import thaw
 from memoryhub.workspaces.models import Workspace
 
+from .presets import Preset, preset_for
+
 
 class Provider(models.Model):
     class Protocol(models.TextChoices):
@@ -19,6 +21,10 @@ class Provider(models.Model):
     base_url = models.CharField(max_length=500)
     sealed_key = models.TextField(blank=True)  # see keys.py
     key_variable = models.CharField(max_length=100, blank=True)
+    sealed_headers = models.TextField(blank=True)  # JSON; they may hold secrets too
+    preset_name = models.CharField(max_length=20, blank=True)
+    context_tokens = models.PositiveIntegerField(null=True)
+    calls_at_once = models.PositiveIntegerField(null=True)  # None: as in its preset
     known_models = models.JSONField(default=list)  # as last listed
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -28,6 +34,14 @@ class Provider(models.Model):
     @property
     def has_key(self) -> bool:
         return bool(self.sealed_key or self.key_variable)
+
+    @property
+    def preset(self) -> Preset:
+        return preset_for(self.preset_name, self.name, self.base_url)
+
+    @property
+    def call_limit(self) -> int | None:
+        return self.calls_at_once or self.preset.calls_at_once
 
 
 class Day(models.Model):
@@ -49,6 +63,8 @@ class Call(models.Model):
         TIMEOUT = "timeout", _("Timed out")
         BLANK = "blank", _("Blank reply")
         CUT = "cut", _("Cut short")
+        BROKEN = "broken", _("Broken off")
+        OVERFLOW = "overflow", _("Prompt too long")
         INVALID = "invalid", _("Unusable reply")
         INTERRUPTED = "interrupted", _("Interrupted")
 
@@ -64,6 +80,9 @@ class Call(models.Model):
     input_tokens = models.BigIntegerField()
     output_tokens = models.BigIntegerField()
     estimated = models.BooleanField(default=True)  # the provider gave no counts
+    question = models.CharField(max_length=64, blank=True)  # a digest, so that a hopeless call is not repeated
+    thought = models.BooleanField(default=False)
+    shortened = models.BooleanField(default=False)  # the prompt lost its middle, to fit the context
     outcome = models.CharField(max_length=12, choices=Outcome, default=Outcome.RUNNING)
     stored_error = models.JSONField(null=True)
 
@@ -74,6 +93,11 @@ class Call(models.Model):
     @property
     def error(self) -> str:
         return thaw(self.stored_error)
+
+    @property
+    def met_a_limit(self) -> bool:
+        """One that its plugin's settings hold."""
+        return self.outcome in (self.Outcome.CUT, self.Outcome.TIMEOUT) and self.plugin != "models"
 
     @property
     def state(self) -> "Call.Outcome":

@@ -1,12 +1,20 @@
 """The two wire formats: what to send, and how to read the answer. Pure."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from .failures import Usage
+from .presets import OTHER, Preset
 
-OLLAMA_PORT = 11434
+# "error" fields that mean no credit or a spending limit. Anthropic sends them as a 400 or 429, and OpenAI as a 429.
+NO_CREDIT = re.compile(rb"insufficient_quota|credit balance is too low|API usage limits|spend_limit_reached")
+_THINKING = ("thinking", "reasoning_effort", "output_config", "chat_template_kwargs")
+_OPTIONAL = {
+    ("response_format",): re.compile("response_format"),
+    _THINKING: re.compile("thinking|reasoning|effort|output_config|chat_template_kwargs", re.IGNORECASE),
+}
 
 
 @dataclass(frozen=True)
@@ -14,6 +22,8 @@ class Endpoint:
     protocol: str  # a key of PROTOCOLS
     base_url: str
     api_key: str = field(default="", repr=False)
+    preset: Preset = OTHER
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
 class Question(NamedTuple):
@@ -27,8 +37,20 @@ class Question(NamedTuple):
 class Answer(NamedTuple):
     text: str
     usage: Usage | None
-    is_cut: bool
-    is_declined: bool
+    ending: str  # the provider's word for why it stopped
+    thought: bool
+
+    @property
+    def is_whole(self) -> bool:
+        return self.ending in ("stop", "end_turn", "stop_sequence", "eos", "eos_token")
+
+    @property
+    def is_cut(self) -> bool:
+        return self.ending in ("length", "max_tokens", "model_context_window_exceeded")
+
+    @property
+    def is_declined(self) -> bool:
+        return self.ending in ("refusal", "content_filter")
 
 
 class OpenAIChat:
@@ -42,38 +64,26 @@ class OpenAIChat:
         return {"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {}
 
     def body(self, endpoint: Endpoint, question: Question) -> dict[str, Any]:
-        address = urlsplit(endpoint.base_url)
         messages = [{"role": "system", "content": question.system}] if question.system else []
-        limit = "max_completion_tokens" if address.hostname == "api.openai.com" else "max_tokens"
-        body = {
+        return {
             "model": question.model,
             "messages": [*messages, {"role": "user", "content": question.prompt}],
-            limit: question.max_tokens,
+            endpoint.preset.limit_name: question.max_tokens,
+            **({"response_format": {"type": "json_object"}} if question.json_mode else {}),
+            **endpoint.preset.thinking_options("openai", question.model),
         }
-        if question.json_mode:
-            body["response_format"] = {"type": "json_object"}
-        # Thinking is on by default there, and can use up the whole limit before the answer begins.
-        if address.hostname == "api.deepseek.com":
-            body["thinking"] = {"type": "disabled"}
-        elif address.port == OLLAMA_PORT:
-            body["reasoning_effort"] = "none"
-        return body
-
-    def adapted(self, body: dict[str, Any], complaint: str) -> dict[str, Any] | None:
-        """The request without the optional part that a compatible server turned down."""
-        if "max_tokens" in body and "max_completion_tokens" in complaint:
-            return {key.replace("max_tokens", "max_completion_tokens"): value for key, value in body.items()}
-        unwanted = {key for key in ("response_format", "thinking", "reasoning_effort") if key in complaint}
-        return {key: body[key] for key in body if key not in unwanted} if unwanted & set(body) else None
 
     def read(self, reply: Any) -> Answer:
         choice, counts = reply["choices"][0], reply.get("usage") or {}
-        content = choice["message"].get("content") or ""
+        message, details = choice["message"], counts.get("completion_tokens_details") or {}
+        content = message.get("content") or ""
+        text = content if isinstance(content, str) else _text_blocks(content)
+        thinking = (message.get("reasoning_content"), message.get("reasoning"), details.get("reasoning_tokens"))
         return Answer(
-            text=content if isinstance(content, str) else _text_blocks(content),
+            text=text,
             usage=usage_of(counts.get("prompt_tokens"), counts.get("completion_tokens")),
-            is_cut=choice.get("finish_reason") in ("length", "insufficient_system_resource"),
-            is_declined=bool(choice["message"].get("refusal")) or choice.get("finish_reason") == "content_filter",
+            ending="refusal" if message.get("refusal") else str(choice.get("finish_reason", "stop")),
+            thought=any(thinking) or text.lstrip().startswith("<think"),
         )
 
 
@@ -88,19 +98,13 @@ class AnthropicMessages:
         return {"anthropic-version": "2023-06-01", **({"x-api-key": endpoint.api_key} if endpoint.api_key else {})}
 
     def body(self, endpoint: Endpoint, question: Question) -> dict[str, Any]:
-        body = {
+        return {
             "model": question.model,
             "max_tokens": question.max_tokens,
             "messages": [{"role": "user", "content": question.prompt}],
+            **({"system": question.system} if question.system else {}),
+            **endpoint.preset.thinking_options("anthropic", question.model),
         }
-        if question.system:
-            body["system"] = question.system
-        if urlsplit(endpoint.base_url).hostname == "api.deepseek.com":
-            body["thinking"] = {"type": "disabled"}
-        return body
-
-    def adapted(self, body: dict[str, Any], complaint: str) -> dict[str, Any] | None:
-        return None
 
     def read(self, reply: Any) -> Answer:
         counts = reply.get("usage") or {}
@@ -108,12 +112,20 @@ class AnthropicMessages:
         return Answer(
             text=_text_blocks(reply["content"]),
             usage=usage_of(sum(counts.get(name) or 0 for name in inputs), counts.get("output_tokens")),
-            is_cut=reply.get("stop_reason") in ("max_tokens", "model_context_window_exceeded", "pause_turn"),
-            is_declined=reply.get("stop_reason") == "refusal",
+            ending=str(reply.get("stop_reason", "end_turn")),
+            thought=any(block.get("type") in ("thinking", "redacted_thinking") for block in reply["content"]),
         )
 
 
 PROTOCOLS: dict[str, OpenAIChat | AnthropicMessages] = {"openai": OpenAIChat(), "anthropic": AnthropicMessages()}
+
+
+def adapted(body: dict[str, Any], complaint: str) -> dict[str, Any] | None:
+    """The request without the optional part that this model or server turned down."""
+    if "max_tokens" in body and "max_completion_tokens" in complaint:
+        return {key.replace("max_tokens", "max_completion_tokens"): value for key, value in body.items()}
+    unwanted = {key for keys, named in _OPTIONAL.items() if named.search(complaint) for key in keys}
+    return {key: body[key] for key in body if key not in unwanted} if unwanted & set(body) else None
 
 
 def usage_of(input_tokens: Any, output_tokens: Any) -> Usage | None:

@@ -1,5 +1,6 @@
 """Saving, removing and asking about providers."""
 
+import json
 import os
 import re
 from typing import Literal
@@ -18,12 +19,14 @@ from memoryhub.workspaces import access
 from . import client, keys
 from .failures import Cause, ModelFailure
 from .models import Provider
+from .presets import BY_NAME
 from .protocols import Endpoint
 
 LIST_SECONDS = 15
 LISTED_MODELS = 2000
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
+_HEADER = re.compile(r"(?!(?:host|content-length|transfer-encoding)$)[a-z0-9_-]{1,100}", re.IGNORECASE | re.ASCII)
 _VARIABLE = re.compile(r"(?:env:|\$env:|\$)([A-Za-z_]\w{0,99})|\$\{([A-Za-z_]\w{0,99})\}", re.ASCII)
 
 
@@ -37,6 +40,27 @@ class ProviderFields(BaseModel):
         max_length=4000,
         description="The key, or env:NAME to read it from the server's environment. Omit it to keep the saved one.",
     )
+    headers: dict[str, str] | None = Field(
+        default=None, max_length=20, description="Sent with every request. Omit it to keep the saved ones."
+    )
+    preset: str | None = Field(default=None, description="Whose habits it has. By default, by its address or name.")
+    context_tokens: int | None = Field(default=None, ge=1024, le=10**8, description="Prompts are fitted to this.")
+    calls_at_once: int | None = Field(default=None, ge=1, le=1000)
+
+    @field_validator("preset")
+    @classmethod
+    def _known_preset(cls, name: str | None) -> str | None:
+        if name and name not in BY_NAME:
+            raise ValueError(phrase("Give one of %(choices)s.", choices=", ".join(BY_NAME)))
+        return name
+
+    @field_validator("headers")
+    @classmethod
+    def _plain_headers(cls, headers: dict[str, str] | None) -> dict[str, str] | None:
+        for name, value in (headers or {}).items():
+            if not (_HEADER.fullmatch(name) and 0 < len(value) <= 4000 and value.isascii() and value.isprintable()):
+                raise ValueError(phrase("Give each header as a name and a value, in ASCII."))
+        return headers
 
     @field_validator("base_url")
     @classmethod
@@ -78,6 +102,14 @@ def save(caller: Caller, name: str, fields: ProviderFields) -> Provider:
             provider.sealed_key = "" if variable else keys.seal(fields.api_key)
         elif moved and provider.has_key:
             raise InvalidFields({"api_key": phrase("A saved key is not sent to a new address. Give the key again.")})
+        if fields.headers is not None or fields.protocol == Provider.Protocol.AGENT:
+            provider.sealed_headers = keys.seal(json.dumps(fields.headers) if fields.headers else "")
+        elif moved and provider.sealed_headers:
+            raise InvalidFields({"headers": phrase("Saved headers are not sent to a new address. Give them again.")})
+        for name in fields.model_fields_set & {"context_tokens", "calls_at_once"}:
+            setattr(provider, name, getattr(fields, name))
+        if fields.preset is not None:
+            provider.preset_name = fields.preset
         if moved:
             provider.known_models = []
         provider.protocol, provider.base_url = fields.protocol, fields.base_url
@@ -126,4 +158,8 @@ def endpoint_of(provider: Provider) -> Endpoint:
         problem = phrase("The site's secret key has changed. Enter the provider's key again.")
     if key is None:
         raise ModelFailure(problem, Cause.REJECTED)
-    return Endpoint(provider.protocol, provider.base_url, key)
+    return Endpoint(provider.protocol, provider.base_url, key, provider.preset, headers_of(provider))
+
+
+def headers_of(provider: Provider) -> dict[str, str]:
+    return json.loads(keys.unseal(provider.sealed_headers) or "{}")

@@ -16,12 +16,12 @@ from memoryhub.web import pages
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 
-from . import connection, providers, usage
+from . import connection, providers, routes, usage
 from .agent import offer
 from .chart import plugin_titles, usage_chart
 from .forms import ConsentForm, ProviderForm, RouteForm
 from .models import Call, Provider
-from .presets import PRESETS
+from .presets import BY_NAME, PRESETS
 from .schema import ModelSettings
 
 CHART_DAYS = 14
@@ -52,9 +52,11 @@ def index(request: HttpRequest) -> HttpResponse:
 def save_route(request: HttpRequest) -> HttpResponse:
     values = RouteForm.read(request)
     cap = values["dailyTokenCap"]
-    changes = values | {"dailyTokenCap": int(cap) if cap.isdecimal() and len(cap) < 20 else cap or None}
+    changes = values | {"dailyTokenCap": int(cap) if cap.isdecimal() and len(cap) < 20 else cap}
     try:
-        store.update(caller_of(request), ModelSettings, changes | ({} if values["provider"] else {"model": ""}))
+        routes.update_settings(
+            caller_of(request), ModelSettings, changes | ({} if values["provider"] else {"model": ""})
+        )
     except InvalidFields as invalid:
         problems = {key or "model": text for key, text in invalid.problems.items()}
         return render(request, "llm/route_form.html", _route_form(values) | {"problems": problems})
@@ -79,20 +81,21 @@ def provider_form(request: HttpRequest) -> HttpResponse:
     caller = caller_of(request)
     access.require_site_admin(caller)
     saved = providers.get(caller, request.GET["edit"]) if "edit" in request.GET else None
-    context: dict[str, Any] = {"saved": saved, "protocols": Provider.Protocol.choices}
+    context: dict[str, Any] = {"saved": saved, "protocols": Provider.Protocol.choices, "presets": PRESETS}
+    context["header_names"] = list(providers.headers_of(saved)) if saved else []
     if request.method == "GET":
-        preset = next((each for each in PRESETS if each.name == request.GET.get("preset")), None)
-        return render(request, "llm/provider_form.html", context | {"values": saved or preset})
+        preset = saved.preset if saved else BY_NAME.get(request.GET.get("preset", ""))
+        return render(request, "llm/provider_form.html", context | {"values": saved or preset, "preset": preset})
     values = ProviderForm.read(request)
     name = saved.name if saved else values["name"]
     try:
         if not saved and Provider.objects.filter(name=name).exists():
             raise InvalidFields({"name": _("A provider of this name exists. Edit it, or choose another name.")})
-        key = values["api_key"] or ("" if values["drop_key"] else None)
-        providers.save(caller, name, providers.ProviderFields.model_validate(values | {"api_key": key}))
+        providers.save(caller, name, _provider_fields(values))
     except (ValidationError, InvalidFields) as invalid:
         problems = problems_of(invalid.errors()) if isinstance(invalid, ValidationError) else invalid.problems
-        return render(request, "llm/provider_form.html", context | {"values": values, "problems": problems})
+        context |= {"values": values, "problems": problems, "preset": BY_NAME.get(values["preset"])}
+        return render(request, "llm/provider_form.html", context)
     return pages.done(request, reverse("llm:index"), _("Saved. No model is called until a route names this provider."))
 
 
@@ -107,6 +110,17 @@ def test_provider(request: HttpRequest, name: str) -> HttpResponse:
 def remove_provider(request: HttpRequest, name: str) -> HttpResponse:
     providers.remove(caller_of(request), name)
     return pages.done(request, reverse("llm:index"), _("Removed."))
+
+
+def _provider_fields(values: dict[str, Any]) -> providers.ProviderFields:
+    """A secret that is left empty is kept."""
+    headers = dict(line.partition(":")[::2] for line in values["headers"].split("\n") if line.strip())
+    return providers.ProviderFields.model_validate(
+        values
+        | {name: values[name] or None for name in ("context_tokens", "calls_at_once")}
+        | {"api_key": values["api_key"] or ("" if values["drop_key"] else None)}
+        | {"headers": headers or ({} if values["drop_headers"] else None)}
+    )
 
 
 def _route_form(values: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from django.utils import timezone
 from memoryhub.jobs.kinds import Wait
 from memoryhub.llm import calls, usage
 from memoryhub.llm.failures import ModelFailure
-from memoryhub.llm.protocols import PROTOCOLS, Endpoint, Question
 from memoryhub.llm.replies import extract_json
 from tests.support.api import ok
 from tests.support.model import Reply
@@ -57,6 +56,8 @@ def test_it_asks_and_records_the_call(api, model, workspace, protocol):
         (Reply("  \n"), "blank", "blank"),
         (Reply("<think>And so"), "blank", "blank"),
         (Reply('{"a": 1}', cut=True), "cut", "100 tokens"),
+        (Reply('{"a": 1}', ending="aborted"), "broken", "provider broke off.*aborted"),
+        (Reply("{}", ending="insufficient_system_resource"), "broken", "provider broke off"),
         (Reply("No JSON here."), "invalid", "no valid JSON"),
         (Reply(body="<html>Welcome</html>"), "invalid", "Welcome"),
         (Reply(body='{"choices": [], "content": 3}'), "invalid", "expected format"),
@@ -112,18 +113,11 @@ def test_it_passes_on_retry_after(api, model, headers, seconds):
 
 def test_it_drops_options_that_a_server_turns_down(api, model):
     api.use_model(model)
-    model.say(Reply(status=400, error="Use max_completion_tokens"), Reply(status=400, error="No response_format"), "{}")
+    model.say(Reply(status=400, error="Use max_completion_tokens"), Reply(status=400, error="No response_format"))
+    model.say(Reply(status=400, error='"tiny" does not support thinking'), "{}")
     assert ask(json_mode=True) == "{}"
     assert "response_format" in model.requests[0].body
     assert set(model.last.body) == {"model", "messages", "max_completion_tokens"}
-
-
-@pytest.mark.parametrize(
-    ("url", "key"),
-    [("https://api.openai.com/v1", "max_completion_tokens"), ("https://api.deepseek.com", "thinking")],
-)
-def test_known_providers_get_their_own_options(url, key):
-    assert key in PROTOCOLS["openai"].body(Endpoint("openai", url), Question("m", "", "Hello", 10))
 
 
 def test_prompt_and_reply_are_redacted(api, model):
@@ -161,9 +155,9 @@ def test_the_cap_makes_work_wait_until_it_is_raised_or_the_day_ends(api, model):
 
 def test_the_cap_holds_under_concurrent_calls(server, model):
     server.use_model(model)
-    server.configure("models", {"dailyTokenCap": 3500})  # room for three connection tests
+    server.configure("models", {"dailyTokenCap": 24_000})  # room for three connection tests
     gate = threading.Event()
-    model.default = Reply("ready", usage=(8, 1000), gate=gate)
+    model.default = Reply("ready", usage=(5000, 2000), gate=gate)
     with ThreadPoolExecutor(8) as pool:
         tests = [pool.submit(server.post, "providers/scripted/test", model="m") for _ in range(8)]
         try:
@@ -171,7 +165,7 @@ def test_the_cap_holds_under_concurrent_calls(server, model):
         finally:
             gate.set()
     assert sum(ok(test.result())["ok"] for test in tests) == len(model.requests) == 3
-    assert ok(server.get("usage"))["today"]["used"] == 3024
+    assert ok(server.get("usage"))["today"]["used"] == 21_000
 
 
 def test_a_route_to_a_missing_provider_waits_and_does_not_fall_back(api, model):

@@ -63,6 +63,11 @@ def test_a_changed_secret_key_asks_for_the_key_again(api, model, settings):
         {"base_url": "http://127.0.0.1:port"},
         {"base_url": "http://ann:pw@127.0.0.1"},
         {"api_key": "two\nlines"},
+        {"base_url": ""},
+        {"headers": {"x-team": "two\nlines"}},
+        {"headers": {"Host": "elsewhere"}},
+        {"preset": "smoke"},
+        {"calls_at_once": 0},
     ],
 )
 def test_bad_fields_are_named(api, model, change):
@@ -83,6 +88,16 @@ def test_it_lists_models_and_reports_a_failed_test(api, model):
     }
     ok(api.delete("providers/local"))
     assert api.get("providers/local").status_code == 404
+
+
+def test_a_route_needs_a_saved_provider_and_the_cap_a_number(api, site):
+    refused = api.patch("settings/knowledge", {"distill": {"provider": "nowhere", "model": "m"}})
+    assert (refused.status_code, "distill.provider" in refused.json()["error"]) == (422, True)
+    assert ok(api.get("settings/knowledge"))["distill"]["provider"] == ""
+    api.configure("models", {"dailyTokenCap": 5})
+    assert b"Give a whole number" in site.post("/models/route", {"dailyTokenCap": ""}).content
+    ok(api.put("providers/mine", {"protocol": "agent"}))
+    assert api.configure("models", {"provider": "mine"}) == {"provider": "mine", "model": "agent", "dailyTokenCap": 5}
 
 
 def test_members_see_only_their_own_usage_and_no_providers(api, model, member, workspace):
@@ -111,6 +126,7 @@ def test_a_provider_and_route_can_be_set_up_in_the_browser(page, server, model):
     page.get_by_role("button", name="Another provider").click()
     page.get_by_label("Name", exact=True).fill("local")
     page.get_by_label("Address").fill("nonsense")
+    page.get_by_label("API key").fill(KEY)
     page.get_by_role("button", name="Save provider").click()
     page.get_by_text("Give an address that starts with").wait_for()
     page.get_by_label("Address").fill(model.url)
@@ -127,6 +143,7 @@ def test_a_provider_and_route_can_be_set_up_in_the_browser(page, server, model):
     page.get_by_text("scripted answered").wait_for()
     page.reload()
 
+    assert model.last.headers["authorization"] == f"Bearer {KEY}"
     assert page.get_by_text("Succeeded").count() == 1
     assert ok(server.get("settings/models"))["model"] == "scripted"
     assert serious_findings(page) == []

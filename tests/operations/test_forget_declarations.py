@@ -25,9 +25,9 @@ OURS = {
     "journal.Tombstone": "digest",
     "store.Version": "area path text",  # these go with their folder
     "store.Source": "area path session kind",
-    "llm.Provider": "name base_url sealed_key key_variable known_models",
+    "llm.Provider": "name base_url sealed_key key_variable sealed_headers preset_name known_models",
     "llm.Task": "key",
-    "llm.Call": "plugin purpose provider model",
+    "llm.Call": "plugin purpose provider model question",
     "review.Proposal": "plugin base_revision made_by",
     "memory.LogCursor": "prefix_hash",
     "receipts.Receipt": "session event sent notes quoted",

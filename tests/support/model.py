@@ -15,7 +15,7 @@ import re
 import threading
 import zlib
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 EMBEDDING_SIZE = 64
@@ -30,6 +30,7 @@ class Reply:
     error: str | dict = "scripted failure"  # the message or the whole error object, if the status is not 200
     headers: dict = field(default_factory=dict)
     cut: bool = False  # stopped by the token limit
+    ending: str | None = None  # the reason for stopping, in place of the usual one
     delay: float = 0  # seconds before the first byte
     gate: threading.Event | None = None  # held back until this is set
     trickle: float = 0  # seconds of blank lines before the body, as from a provider's queue
@@ -71,6 +72,9 @@ class ScriptedModel:
         self.requests = []  # of chat and Messages calls
         self.other_requests = []  # for the model list and embeddings
         self.failure = None  # a Reply that the model list and embeddings give instead of their answer
+        self.thinks = 0  # tokens spent within the reply's limit before each answer, unless thinking is switched off
+        self.context = None  # as Ollama: of a longer prompt it silently reads this many tokens
+        self.batch_tokens = None  # as llama.cpp: one longer text fails a whole request for embeddings
         self._queue = deque()
         self._arrived = threading.Condition()
         self._closing = threading.Event()
@@ -111,7 +115,16 @@ class ScriptedModel:
             reply = reply(request)
         if isinstance(reply, dict | list):
             reply = json.dumps(reply, ensure_ascii=False)
-        return Reply(reply) if isinstance(reply, str) else reply, number
+        return self._with_habits(request, Reply(reply) if isinstance(reply, str) else reply), number
+
+    def _with_habits(self, request, reply):
+        body = request.body
+        if self.thinks and "thinking" not in body and body.get("reasoning_effort") != "none":
+            limit = body.get("max_tokens") or body["max_completion_tokens"]
+            reply = replace(reply, think="Hm.") if limit > self.thinks else Reply(think="Hm.", cut=True)
+        if self.context and len(request.text) // 4 > self.context:
+            reply = replace(reply, usage=(self.context // 2 + 2, 10))
+        return reply
 
 
 def embed_words(text):
@@ -136,6 +149,8 @@ class _Handler(BaseHTTPRequestHandler):
         route = request.path.partition("?")[0]
         if route.endswith("/embeddings"):
             self.model.other_requests.append(request)
+            if self.model.batch_tokens and max(map(len, request.body["input"])) // 4 > self.model.batch_tokens:
+                return self._send(Reply(status=500, error="input is too large to process"))
             return self._send(self.model.failure or Reply(), _embeddings(request, self.model.embed))
         if not route.endswith(("/messages", "/chat/completions")):
             return self._send(Reply(status=404, error="no such route"))
@@ -214,7 +229,7 @@ def _chat(reply, calls, usage):
             }
             for index, (id, name, arguments) in enumerate(calls)
         ]
-    reason = "length" if reply.cut else "tool_calls" if calls else "stop"
+    reason = reply.ending or ("length" if reply.cut else "tool_calls" if calls else "stop")
     return {
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
         "usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)},
@@ -240,7 +255,7 @@ def _message(reply, calls, usage):
         "type": "message",
         "role": "assistant",
         "content": content,
-        "stop_reason": "max_tokens" if reply.cut else "tool_use" if calls else "end_turn",
+        "stop_reason": reply.ending or ("max_tokens" if reply.cut else "tool_use" if calls else "end_turn"),
         "usage": {"input_tokens": usage[0], "output_tokens": usage[1]},
     }
 

@@ -10,7 +10,7 @@ from memoryhub.config.models import Change
 from memoryhub.dashboard import settings_form
 from memoryhub.dashboard.forms import PanelButtonsForm
 from memoryhub.dashboard.settings_form import FormField
-from memoryhub.llm import providers
+from memoryhub.llm import providers, routes
 from memoryhub.validation import InvalidFields
 from memoryhub.web.pages import ALL, chosen_workspace, done
 from memoryhub.web.routes import caller_of
@@ -62,7 +62,7 @@ def _save(
             settings = store.preview(plugin.settings, changes, workspace)
             if breakage := plugin.would_break(caller, workspace, settings):
                 return {"breakage": breakage, "reset": reset}
-        store.update(caller, plugin.settings, changes, workspace)
+        routes.update_settings(caller, plugin.settings, changes, workspace)
     except InvalidFields as error:
         problems = dict(error.problems)
         for field in fields:

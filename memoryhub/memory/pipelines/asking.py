@@ -68,4 +68,5 @@ def ask(
         parse=parse,
         key=key,
         user=user,
+        whole=whole_file,
     )

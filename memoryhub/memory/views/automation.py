@@ -5,6 +5,7 @@ from memoryhub.config import store
 from memoryhub.config.schema import options_of, values_of
 from memoryhub.errors import Conflict
 from memoryhub.jobs import queue
+from memoryhub.llm import routes
 from memoryhub.llm.models import Provider
 from memoryhub.memory import jobs, status
 from memoryhub.memory.forms import AutomationForm, CleanupForm, ShrinkForm
@@ -40,7 +41,7 @@ def index(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 def switch(request: HttpRequest, workspace: Workspace) -> HttpResponse:
     values = values_of(store.load(MemorySettings, workspace))
     changes = {key: new for key, new in AutomationForm.read(request).items() if new != values[key]}
-    store.update(caller_of(request), MemorySettings, changes, workspace)
+    routes.update_settings(caller_of(request), MemorySettings, changes, workspace)
     return done(request, address("automation", workspace), _("Saved. It applies from now on."))
 
 
