@@ -38,7 +38,7 @@ def check(provider: Provider, model: str = "") -> Verdict:
         if not model:
             count = len(providers.refresh_models(provider))
             return Verdict(True, phrase("Connected. Models offered: %(count)s.", count=count))
-        reply = calls.ask(
+        reply: str = calls.ask(
             calls.Route(provider.name, model),
             plugin="models",
             purpose=gettext_noop("Connection test"),
