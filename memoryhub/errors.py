@@ -7,6 +7,10 @@ The API answers them as `{"error": …}`, pages as a notice, commands as one lin
 class Refusal(Exception):
     status = 400
 
+    @property
+    def headers(self) -> dict[str, str]:
+        return {}
+
 
 class Unauthorized(Refusal):
     status = 401
@@ -34,6 +38,14 @@ class Invalid(Refusal):
 
 class TooMany(Refusal):
     status = 429
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Retry-After": str(self.seconds)}
 
 
 class Unavailable(Refusal):

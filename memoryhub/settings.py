@@ -134,6 +134,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "login"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
+REQUESTS_A_MINUTE = max(int(os.environ.get("MEMORYHUB_RATE_LIMIT") or limits.REQUESTS_A_MINUTE), 0)
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]

@@ -57,7 +57,8 @@ def _limited(attempt: Callable[[], User | None], sources: list[str], failure: st
     digests = [digest_of(source) for source in sources]
     if any(LoginFailure.objects.filter(source=digest).count() >= limits.LOGIN_FAILURES for digest in digests):
         minutes = limits.LOGIN_WINDOW_SECONDS // 60
-        raise TooMany(phrase("Too many failed attempts. Try again in %(minutes)s minutes.", minutes=minutes))
+        message = phrase("Too many failed attempts. Try again in %(minutes)s minutes.", minutes=minutes)
+        raise TooMany(message, limits.LOGIN_WINDOW_SECONDS)
     # Counted before the slow check, so that parallel guesses cannot slip past the limit.
     counted = LoginFailure.objects.bulk_create([LoginFailure(source=digest, at=now) for digest in digests])
     if (user := attempt()) is None:

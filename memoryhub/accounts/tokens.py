@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from memoryhub import afterwards
+from memoryhub.accounts import rate
 from memoryhub.accounts.callers import Caller
 from memoryhub.accounts.models import Token
 
@@ -39,5 +40,9 @@ def authenticate(secret: str) -> Caller | None:
 
 
 def authenticate_header(authorization: str) -> Caller | None:
+    """For a request, which counts towards the token's rate limit."""
     scheme, _, secret = authorization.partition(" ")
-    return authenticate(secret.strip()) if scheme.lower() == "bearer" else None
+    caller = authenticate(secret.strip()) if scheme.lower() == "bearer" else None
+    if caller and caller.token:
+        rate.count_request(caller.token)
+    return caller

@@ -35,7 +35,10 @@ def too_large() -> Refusal:
 
 
 def answer(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    return respond(request, str(refusal), refusal.status)
+    response = respond(request, str(refusal), refusal.status)
+    for name, value in refusal.headers.items():
+        response[name] = value
+    return response
 
 
 def respond(request: HttpRequest, message: str, status: int) -> HttpResponse:

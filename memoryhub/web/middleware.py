@@ -46,7 +46,10 @@ class GuardMiddleware:
         if not getattr(view, "login_required", True):
             return None
         if failures.is_api(request) and "HTTP_AUTHORIZATION" in request.META:
-            request.auth = tokens.authenticate_header(request.META["HTTP_AUTHORIZATION"])  # type: ignore[attr-defined]
+            try:
+                request.auth = tokens.authenticate_header(request.META["HTTP_AUTHORIZATION"])  # type: ignore[attr-defined]
+            except Refusal as refusal:  # process_exception sees only what a view raises
+                return failures.answer(request, refusal)
             if request.auth:  # type: ignore[attr-defined]
                 return None
         elif request.user.is_authenticated:

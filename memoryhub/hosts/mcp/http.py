@@ -111,5 +111,6 @@ def _request(context: "Context", body: dict[str, Any]) -> tuple[Caller, ToolCall
 
 async def _refuse(send: Any, refusal: Refusal) -> None:
     headers = [(b"content-type", b"application/json"), (b"www-authenticate", b"Bearer")]
+    headers += [(name.lower().encode(), value.encode()) for name, value in refusal.headers.items()]
     await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
     await send({"type": "http.response.body", "body": json.dumps({"error": str(refusal)}).encode()})
