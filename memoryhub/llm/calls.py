@@ -31,6 +31,7 @@ from .schema import ModelSettings
 T = TypeVar("T")
 
 _REMEMBERED = timedelta(days=7)
+_FRAME = 100  # tokens, for the headings and tags around the material
 _AGENT_ROOM = 9000  # hosts cut a tool's result at 10,000 tokens or more
 
 
@@ -135,6 +136,12 @@ def prompt_room(route: Route, max_tokens: int) -> int | None:
     if provider.context_tokens:
         return fitting.room(provider.context_tokens, max_tokens)
     return _AGENT_ROOM if provider.protocol == Provider.Protocol.AGENT else None
+
+
+def chars_that_fit(route: Route | None, system: str, max_tokens: int, wanted: int) -> int:
+    """`wanted`, or fewer if a prompt of that length might not fit. A character can take a whole token."""
+    room = prompt_room(route, max_tokens) if route else None
+    return wanted if room is None else min(wanted, max(room - estimate_tokens(system) - _FRAME, _FRAME))
 
 
 def _recent(route: Route) -> QuerySet[Call]:

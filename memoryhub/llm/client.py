@@ -6,6 +6,7 @@ import json
 import math
 import threading
 import time
+import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -22,6 +23,8 @@ from .failures import Cause, ModelFailure, Usage
 from .protocols import NO_CREDIT, PROTOCOLS, Answer, Endpoint, Question, adapted, usage_of
 
 REPLY_BYTES = 32 * 1024 * 1024
+_REPLY_BRACKETS = 500_000  # each can cost 200 bytes once parsed
+_PACKED, _ZLIB_OR_GZIP = ("gzip", "deflate"), 32 + zlib.MAX_WBITS
 NO_CREDIT_PAUSE = 3600
 _MAY_BE_TOO_LONG = (400, 413, 422, 500)  # llama.cpp answers 500 for a text over its batch size
 _SHORTEST_TEXT = 64
@@ -103,7 +106,12 @@ def _exchange(endpoint: Endpoint, path: str, body: dict[str, Any] | None, deadli
         raise ModelFailure(
             phrase("The model did not answer in time. Allow it longer, or choose a faster one."), Cause.TIMEOUT
         ) from None
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:  # the last for a bad key or proxy setting
+    except (
+        httpx.HTTPError,
+        httpx.InvalidURL,
+        zlib.error,
+        ValueError,
+    ) as error:  # the last for a bad key or proxy
         cause = _without_secrets(endpoint, str(error) or type(error).__name__)
         message = phrase(
             "The connection to %(url)s failed (%(cause)s). Check the address and that it is running.",
@@ -118,6 +126,7 @@ def _request(endpoint: Endpoint, path: str, body: dict[str, Any] | None, deadlin
     url = httpx.URL(protocol.url(endpoint, path))
     headers = httpx.Headers({"User-Agent": f"memoryhub/{__version__}", **protocol.headers(endpoint)})
     headers.update(endpoint.headers)
+    headers["Accept-Encoding"] = "gzip"
     seconds = max(deadline - time.monotonic(), 0.001)
     with (
         # A proxy set for the internet cannot reach a model on this machine.
@@ -125,12 +134,16 @@ def _request(endpoint: Endpoint, path: str, body: dict[str, Any] | None, deadlin
         client.stream("GET" if body is None else "POST", url, headers=headers, json=body) as response,
     ):
         content = bytearray()
-        for chunk in response.iter_bytes():
-            content += chunk
+        # httpx would unpack a chunk whole, however large it turns out.
+        packed = zlib.decompressobj(_ZLIB_OR_GZIP) if response.headers.get("Content-Encoding") in _PACKED else None
+        for chunk in response.iter_raw():
+            content += packed.decompress(chunk, REPLY_BYTES + 1 - len(content)) if packed else chunk
             if time.monotonic() > deadline:
                 raise TimeoutError
-            if len(content) > REPLY_BYTES:
-                raise ModelFailure(phrase("The provider's answer is too large."), Cause.INVALID)
+            if len(content) > REPLY_BYTES or (packed and packed.unused_data):
+                break
+    if len(content) > REPLY_BYTES or content.count(b"{") + content.count(b"[") > _REPLY_BRACKETS:
+        raise ModelFailure(phrase("The provider's answer is too large."), Cause.INVALID)
     retry_headers = {name: value for name, value in response.headers.items() if name.startswith("retry-after")}
     return httpx.Response(response.status_code, headers=retry_headers, content=bytes(content))
 

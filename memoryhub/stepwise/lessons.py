@@ -7,7 +7,7 @@ from memoryhub.database import write_transaction
 from memoryhub.jobs.kinds import Wait
 from memoryhub.journal.events import Kind
 from memoryhub.journal.models import Lesson, Turn
-from memoryhub.llm.calls import ask
+from memoryhub.llm.calls import ask, chars_that_fit
 from memoryhub.llm.failures import Usage
 
 from . import loading, prompts
@@ -27,6 +27,7 @@ def write(turn: Turn, settings: StepwiseSettings) -> None:
         raise Wait(no_route())
     spent: list[Usage] = []
     text: str | None = None
+    room = chars_that_fit(route, prompts.TURN_SYSTEM, settings.max_tokens, settings.context_chars)
     try:
         text = ask(
             route,
@@ -34,7 +35,7 @@ def write(turn: Turn, settings: StepwiseSettings) -> None:
             purpose=gettext_noop("Turn record"),
             workspace=turn.workspace,
             system=prompts.TURN_SYSTEM,
-            prompt=prompts.turn_prompt(_projected(turn, settings), settings.context_chars),
+            prompt=prompts.turn_prompt(_projected(turn, settings), room),
             max_tokens=settings.max_tokens,
             timeout=settings.timeout_ms / 1000,
             on_usage=spent.append,

@@ -7,7 +7,7 @@ from memoryhub.database import write_transaction
 from memoryhub.jobs.kinds import Wait
 from memoryhub.journal.events import Kind
 from memoryhub.journal.models import Session
-from memoryhub.llm.calls import Route, ask
+from memoryhub.llm.calls import Route, ask, chars_that_fit
 from memoryhub.llm.failures import ModelFailure, Usage
 from memoryhub.phrases import freeze, message_of, phrase
 
@@ -59,13 +59,14 @@ def write(record: StepRecord, session: Session, settings: StepwiseSettings) -> N
 def _ask(route: Route, record: StepRecord, session: Session, settings: StepwiseSettings, spent: list[Usage]) -> str:
     own = session.events.filter(seq__range=(record.first_seq, record.last_seq))
     step = Step([entry for each in loading.history_of(own).steps for entry in each.entries])
+    room = chars_that_fit(route, prompts.STEP_SYSTEM, settings.max_tokens, settings.context_chars)
     return ask(
         route,
         plugin=StepwiseSettings.name,
         purpose=gettext_noop("Step record"),
         workspace=session.workspace,
         system=prompts.STEP_SYSTEM,
-        prompt=prompts.step_prompt(_context_before(record.first_seq, session, settings), step, settings.context_chars),
+        prompt=prompts.step_prompt(_context_before(record.first_seq, session, settings), step, room),
         max_tokens=settings.max_tokens,
         timeout=settings.timeout_ms / 1000,
         on_usage=spent.append,

@@ -1,15 +1,18 @@
 """What real providers do, as the scripted server was taught to."""
 
+import gzip
 import random
+import tracemalloc
 from datetime import timedelta
 
 import pytest
 import time_machine
+import zstandard
 from django.utils import timezone
 
 from memoryhub.jobs.kinds import KINDS, JobKind, Lane, Wait
 from memoryhub.jobs.queue import enqueue
-from memoryhub.llm import calls, fitting
+from memoryhub.llm import calls, client, fitting
 from memoryhub.llm.failures import ModelFailure
 from memoryhub.llm.presets import preset_for
 from memoryhub.llm.protocols import Question
@@ -183,3 +186,25 @@ def test_one_long_text_does_not_block_the_embeddings_of_others(provide, model):
     with pytest.raises(ModelFailure, match="fault"):
         embed(*"abcdefgh")
     assert len(model.other_requests) == 2
+
+
+def test_a_packed_reply_is_read_and_one_that_swells_is_refused_early(provide, model):
+    provide()
+    packed = {"Content-Encoding": "gzip"}
+    answer = b'{"choices": [{"message": {"content": "Hello."}, "finish_reason": "stop"}]}'
+    model.say(Reply(body=gzip.compress(answer), headers=packed))
+    assert ask() == "Hello."
+    bomb = gzip.compress(bytes(4 * client.REPLY_BYTES), 1)
+    for reply, words in [
+        (Reply(body=bomb, headers=packed), "too large"),
+        (Reply(body=gzip.compress(bomb), headers={"Content-Encoding": "gzip, gzip"}), "expected format"),
+        (Reply(body=zstandard.compress(bytes(4 * client.REPLY_BYTES)), headers={"Content-Encoding": "zstd"}), "format"),
+        (Reply(body=b"[" + b"{}," * 5_000_000 + b"{}]"), "too large"),
+    ]:
+        model.say(reply)
+        tracemalloc.start()
+        with pytest.raises(ModelFailure, match=words):
+            ask()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 3 * client.REPLY_BYTES

@@ -105,3 +105,16 @@ def test_a_waiting_agent_is_asked_about_the_same_turns_though_more_arrive(shop):
     shop.run_jobs()
     assert "nginx -s reload" in shop.read()
     assert shop.status()["distill"]["dates"] == ["2026-03-02"]
+
+
+def test_a_small_context_takes_more_calls_and_loses_no_turn(shop, scripted, prompts):
+    ok(shop.api.put("providers/scripted", {"protocol": "openai", "base_url": scripted.url, "context_tokens": 4096}))
+    shop.write("MEMORY.md", "".join(f"## 第{n}条关于部署的长标题\n{'部署要先备份。' * 30}\n" for n in range(80)))
+    said = [
+        turn(n, f"Why does step {n} fail?", "部署前没有备份。" * 90 + f"Cause {n}.", time=at(2, n)) for n in range(8)
+    ]
+    shop.api.ingest(*said, cwd=shop.project)
+    shop.run_jobs()
+    shop.sweep_by_hand()
+    assert [sum(each["assistant"] in prompt for prompt in prompts()) for each in said] == [1] * 8
+    assert not any(call["shortened"] for call in shop.api.items("usage/calls"))

@@ -35,7 +35,7 @@ class Reply:
     gate: threading.Event | None = None  # held back until this is set
     trickle: float = 0  # seconds of blank lines before the body, as from a provider's queue
     drop: bool = False  # the connection closes half-way through the body
-    body: str | None = None  # sent as it is, in place of a well-formed answer
+    body: str | bytes | None = None  # sent as it is, in place of a well-formed answer
     usage: tuple[int, int] | None = None  # input and output tokens; by default a quarter of the characters
 
 
@@ -178,7 +178,8 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.status != 200:
             answer = {"error": {"message": reply.error} if isinstance(reply.error, str) else reply.error}
         is_stream = isinstance(answer, str)
-        body = (reply.body if reply.body is not None else answer if is_stream else json.dumps(answer)).encode()
+        body = reply.body if reply.body is not None else answer if is_stream else json.dumps(answer)
+        body = body.encode() if isinstance(body, str) else body
         blank_lines = round(reply.trickle / 0.05)
         headers = {
             "Content-Type": "text/event-stream" if is_stream else "application/json",

@@ -9,6 +9,7 @@ from memoryhub.jobs.kinds import Wait
 from memoryhub.llm import calls
 from memoryhub.llm.calls import Route
 from memoryhub.llm.models import Provider
+from memoryhub.memory.pipelines.instructions import DISTIL
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import phrase
 from memoryhub.workspaces.models import Workspace
@@ -18,6 +19,14 @@ T = TypeVar("T")
 
 def distil_route(settings: MemorySettings) -> Route | None:
     return calls.find_route(settings.distill_provider, settings.distill_model)
+
+
+def fitted(settings: MemorySettings) -> MemorySettings:
+    """With chunks that the model's context can hold, so that none loses its middle."""
+    size = calls.chars_that_fit(
+        distil_route(settings), DISTIL, settings.distill_max_tokens, settings.distill_max_input_chars
+    )
+    return settings.model_copy(update={"distill_max_input_chars": size})
 
 
 def compact_route(settings: MemorySettings) -> Route | None:

@@ -14,7 +14,7 @@ from memoryhub.memory.formats import logs
 from memoryhub.memory.formats.entries import fingerprint
 from memoryhub.memory.formats.lines import visible
 from memoryhub.memory.models import LogCursor
-from memoryhub.memory.pipelines import chunks, turns
+from memoryhub.memory.pipelines import asking, chunks, turns
 from memoryhub.memory.pipelines.chunks import Chunk
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of
@@ -91,6 +91,7 @@ def _chunks(
     is_growing: bool = False,
     only: Collection[int] | None = None,
 ) -> Iterator[Chunk]:
+    settings = asking.fitted(settings)
     digests, size = turns.digests(workspace, day), settings.distill_max_input_chars
     digested = {digests[line] for line in log[start:].split("\n") if line in digests}
     unread = turns.unread(workspace, settings, day, digested if only is None else only)

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_noop
 
 from memoryhub.errors import Conflict, Refusal
 from memoryhub.journal.models import Turn
+from memoryhub.llm.calls import chars_that_fit
 from memoryhub.memory.entries import editing
 from memoryhub.memory.entries.editing import Fate
 from memoryhub.memory.entries.proposals import Offer
@@ -30,6 +31,7 @@ _SOURCE_SHARE = 0.5  # of the best line's overlap, for another line to count as 
 
 def distil(workspace: Workspace, settings: MemorySettings, day: date, chunk: Chunk) -> Counter[Fate]:
     """The cursor moves only on success."""
+    settings = asking.fitted(settings)
     try:
         drafts, made_by = _ask(workspace, settings, day, chunk), str(asking.distil_route(settings))
         with held(Folder(workspace).log_path(day)) as log:
@@ -57,8 +59,10 @@ def distil(workspace: Workspace, settings: MemorySettings, day: date, chunk: Chu
 def _ask(workspace: Workspace, settings: MemorySettings, day: date, chunk: Chunk) -> list[Draft]:
     said = "\n\n".join(turn.text for turn in chunk.turns)
     parts = [f"Turns of {day}:\n{said}"] * bool(said) + [f"From the log of {day}:\n{chunk.text}"] * bool(chunk.text)
-    material = "\n\n".join([_known(workspace, f"{said}\n{chunk.text}", settings.distill_max_input_chars // 2), *parts])
     route, purpose = asking.distil_route(settings), gettext_noop("Log distillation")
+    known = _known(workspace, f"{said}\n{chunk.text}", settings.distill_max_input_chars // 2)
+    room = chars_that_fit(route, "".join([instructions.DISTIL, *parts]), settings.distill_max_tokens, len(known))
+    material = "\n\n".join([known[:room], *parts])
     read = partial(replies.read_entries, day=day)
     return asking.ask(route, settings, workspace, purpose, instructions.DISTIL, material, read, key=chunk.id)
 

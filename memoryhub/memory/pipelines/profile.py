@@ -56,7 +56,8 @@ def merge(user: User, settings: MemorySettings, count: int | None) -> None:
     waiting, old = candidates(user)[:count], storage.read(profile_path(user))
     if not waiting:
         return
-    fitting = sum(size <= settings.distill_max_input_chars for size in accumulate(map(len, waiting)))
+    room = asking.fitted(settings).distill_max_input_chars - len(old.text)
+    fitting = sum(size <= room for size in accumulate(map(len, waiting)))
     taken = waiting[: max(fitting, 1)]
     front = match[0] if (match := FRONT_MATTER.match(old.text)) else ""
     body, listed = old.text.removeprefix(front), "\n".join(taken)
