@@ -68,3 +68,32 @@ def test_forgetting_reaches_both_kinds_of_record(api, ours, run_jobs, workspace)
     ok(api.post("forget", {"session": "s1"}))
     ok(api.post("forget", {"text": "Zorblat"}))
     assert stored() == ["Ran [REDACTED].", "Taught: ask [REDACTED] first."]
+
+
+def test_the_seeds_route_lists_records_newest_first(api, ours, run_jobs, member):
+    api.ingest(turn(2, "Always run make check.", "Done.", tools=TOOLS))
+    run_jobs()
+    route = "/api/stepwise-distill/records"
+    answer = ok(api.post(route, {"sessionId": "s1"}))
+    assert [record["id"] for record in answer["value"]] == ["turn-2-?", "step-2-2", "step-2-1"]
+    assert answer["value"][1] == {
+        "id": "step-2-2",
+        "kind": "step",
+        "text": "Ran Zorblat.",
+        "turn": 2,
+        "step": 2,
+        "size": 12,
+    }
+    assert answer["ok"] and answer["context"] > 0
+    nothing = {"ok": True, "value": [], "context": 0}
+    assert ok(api.post(route, {"sessionId": "other"})) == ok(member("x").post(route, {"sessionId": "s1"})) == nothing
+    assert [api.post(route, body).status_code for body in (None, {}, {"sessionId": 3})] == [400] * 3
+
+
+def test_records_are_asked_for_within_a_small_context(api, model, ours, run_jobs):
+    [provider] = api.items("providers")
+    ok(api.put(f"providers/{provider['name']}", {"protocol": "openai", "base_url": model.url, "context_tokens": 4096}))
+    api.ingest(turn(1, "请检查。" * 3000, "Done.", tools=[TOOLS[0] | {"result": "通过了。" * 9000}]))
+    run_jobs()
+    assert "make check" in ours(STEP_SYSTEM)[0].prompt
+    assert [(call["outcome"], call["shortened"]) for call in api.items("usage/calls")] == [("ok", False)] * 2
