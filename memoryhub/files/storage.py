@@ -6,17 +6,17 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from django.conf import settings
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from memoryhub import limits
 from memoryhub.errors import Conflict, Invalid, TooLarge, Unavailable
 from memoryhub.phrases import phrase
+from memoryhub.text.diffing import LineMatcher
 
 ABSENT = ""  # the revision of a file that does not exist
 TEMP_SUFFIX = ".memoryhub-tmp"
@@ -43,7 +43,7 @@ class Snapshot:
             ends, lines = _LINE_END.findall(self.data.decode()), _LINE_END.split(text)
             wanted = [max(sorted(set(ends)), key=ends.count)] * len(lines)
             if len(set(ends)) > 1:
-                for old, new, size in SequenceMatcher(None, self.text.split("\n")[:-1], lines).get_matching_blocks():
+                for old, new, size in LineMatcher(self.text.split("\n")[:-1], lines).get_matching_blocks():
                     wanted[new : new + size] = ends[old : old + size]
             text = "".join(line + end for line, end in zip(lines, [*wanted[:-1], ""], strict=True))
         return text.encode("utf-8-sig" if self.data.startswith(b"\xef\xbb\xbf") else "utf-8")
@@ -128,7 +128,22 @@ def locked(path: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        lock.release()
+        _release(lock)
+
+
+def remove_stale_locks() -> None:
+    """Those that a killed process left."""
+    for path in (settings.DATA_DIR / "locks").glob("[0-9a-f]" * 32):
+        with suppress(Timeout):
+            _release(FileLock(path, is_singleton=True).acquire(timeout=0).lock)
+
+
+def _release(lock: BaseFileLock) -> None:
+    # Whoever waits sees that the file has gone, and makes it anew. Windows refuses, and removes it on release.
+    if lock.lock_counter == 1:
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+    lock.release()
 
 
 def unchanged(path: Path, expected: str) -> Snapshot:

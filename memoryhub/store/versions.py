@@ -1,6 +1,5 @@
 """A file's history."""
 
-from difflib import SequenceMatcher
 from typing import Any
 
 from django.db.models import QuerySet
@@ -8,6 +7,7 @@ from django.db.models import QuerySet
 from memoryhub.config.redaction import redactor_for
 from memoryhub.store.models import Cause, Key, Version
 from memoryhub.text.cleaning import storable
+from memoryhub.text.diffing import LineMatcher
 
 
 def of(key: Key) -> QuerySet[Version]:
@@ -36,7 +36,7 @@ def unmasked(version: Version, present: str) -> str:
     if hidden == present:
         return text
     real, shown, done = present.split("\n"), hidden.split("\n"), ""
-    for tag, start, end, real_start, real_end in SequenceMatcher(None, shown, real).get_opcodes():
+    for tag, start, end, real_start, real_end in LineMatcher(shown, real).get_opcodes():
         before, found, after = text.partition("\n".join(shown[start:end])) if tag == "replace" else ("", "", "")
         if found:
             done, text = done + before + "\n".join(real[real_start:real_end]), after

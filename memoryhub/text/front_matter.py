@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
-from memoryhub.errors import Invalid
+from memoryhub.errors import Invalid, Refusal
 from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import one_line
 
@@ -32,7 +32,9 @@ def split(text: str) -> tuple[dict[str, Any], str]:
     try:
         _check_size(block)
         keys = handler.load(block)
-    except (yaml.YAMLError, ValueError) as error:
+    except Refusal:
+        raise
+    except Exception as error:  # PyYAML lets out whatever a tag's constructor raises, such as KeyError for !!bool
         raise Invalid(
             phrase("The front matter is not valid YAML: %(cause)s", cause=one_line(str(error), 300))
         ) from None

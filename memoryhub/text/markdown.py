@@ -1,14 +1,18 @@
 """Markdown as structure: rendering it safely, and keeping users' text from changing it."""
 
+import html
 import re
 
 import nh3
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
+from memoryhub import limits
 from memoryhub.text import blocks
 
 # Images are off because loading one would tell its host what is being read.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+_LINK_GROWTH = 12  # a character of an address can take this many once it is escaped
 _STRUCTURE = re.compile(r" {0,3}(#{1,2}(\s|$)|<!--|(=+|-+)\s*$)")
 _MARKUP = re.compile(
     r"(?P<code>`[^`\n]+`)|!?\[(?P<label>[^\][]{1,200})\]\([^()\s]{0,500}\)|\*\*(?![/*.\s])(?P<bold>.{1,300}?)\*\*"
@@ -30,8 +34,30 @@ def plain(text: str) -> str:
 
 
 def render(text: str) -> str:
-    """HTML that is safe to put in a page, whatever `text` holds."""
-    return nh3.clean(_PARSER.render(text), url_schemes={"http", "https", "mailto"}, link_rel="noopener noreferrer")
+    """HTML that is safe to put in a page, whatever `text` holds. One that would swell out of all measure stays text."""
+    if len(text) <= limits.RENDERED_CHARS and _table_cells(text) <= len(text):
+        tokens = _PARSER.parse(text)
+        if _link_chars(tokens) <= _LINK_GROWTH * len(text):
+            page = _PARSER.renderer.render(tokens, _PARSER.options, {})
+            return nh3.clean(page, url_schemes={"http", "https", "mailto"}, link_rel="noopener noreferrer")
+    return f"<pre>{html.escape(text)}</pre>"
+
+
+def _table_cells(text: str) -> int:
+    """At most. A short row is filled up to its table's width."""
+    cells = width = 0
+    for line in re.split(r"[\r\n]", text.replace("\r\n", "\n")):
+        if not line.strip(" \t"):
+            width = 0
+        elif not line.strip(" \t>|:-"):
+            width = max(width, line.count("|"))
+        cells += width
+    return cells
+
+
+def _link_chars(tokens: list[Token]) -> int:
+    """A link's definition is written out for each use of it."""
+    return sum(len(str(value)) for token in tokens for child in token.children or () for value in child.attrs.values())
 
 
 def as_body(text: str) -> str:

@@ -1,6 +1,5 @@
 """Tags and filters that every template has."""
 
-import difflib
 import json
 import re
 from datetime import datetime, timedelta
@@ -18,7 +17,7 @@ from django.utils.translation import gettext as _
 
 from memoryhub.errors import Invalid
 from memoryhub.journal.models import Turn
-from memoryhub.text import front_matter
+from memoryhub.text import diffing, front_matter
 from memoryhub.text import markdown as markdown_text
 
 register = template.Library()
@@ -59,9 +58,8 @@ def document(text: str) -> dict[str, Any]:
 
 @register.inclusion_tag("web/diff.html")
 def diff(before: str, after: str) -> dict[str, Any]:
-    lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
     kinds = {"+": "added", "-": "removed", "@": "gap"}
-    return {"lines": [(kinds.get(line[:1], "same"), line[1:]) for line in lines]}
+    return {"lines": [(kinds.get(sign, "same"), line) for sign, line in diffing.unified(before, after)]}
 
 
 @register.filter

@@ -1,4 +1,5 @@
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -63,3 +64,24 @@ def test_any_text_gives_a_name_that_windows_takes():
         name = safe_name("".join(rng.choices(pieces, k=rng.randrange(60))), 30)
         assert not set(name) & set('/\\:*?"<>| \0\n')
         assert len(name.encode()) <= 31 and name == name.strip(".") and not is_device_name(name)
+
+
+def test_locks_exclude_each_other_and_leave_no_files(tmp_path, home):
+    (counter := tmp_path / "count").write_text("0")
+
+    def count(_number):
+        with storage.locked(counter):
+            with storage.locked(counter):
+                seen = int(counter.read_text())
+            time.sleep(0.001)
+            counter.write_text(str(seen + 1))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(count, range(100)))
+    assert counter.read_text() == "100"
+
+    (home / "locks" / ("0" * 32)).touch()
+    with storage.locked(counter):
+        storage.remove_stale_locks()
+        assert len(list((home / "locks").iterdir())) == 1
+    assert list((home / "locks").iterdir()) == []

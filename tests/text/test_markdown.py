@@ -1,3 +1,4 @@
+import html
 import random
 
 import pytest
@@ -51,3 +52,32 @@ def test_broken_front_matter_names_its_cause(text, cause):
 def test_a_cut_fits_its_limit():
     for limit in range(0, 130):
         assert len(cut_middle("x" * 120, limit)) <= limit
+
+
+@pytest.mark.parametrize("scale", [1, 10])
+@pytest.mark.parametrize(
+    "swelling",
+    [
+        lambda n: f"[a]: http://x.test/{'y' * 4000 * n}\n\n" + "[a] " * 1000 * n,
+        lambda n: f'[a]: /x "{"y" * 4000 * n}"\n\n' + "- [a]\n" * 1000 * n,
+        lambda n: ("|a" * 250 + "\n" + "|-" * 250 + "\n" + "x\n" * 250 + "\n") * 5 * n,
+        lambda n: ("> " + "|a" * 250 + "\r> " + "|-" * 250 + "\r" + "> x\r" * 250 + "\r") * 5 * n,
+        lambda n: "*a* " * 60_000 * n,
+    ],
+)
+def test_text_that_would_swell_is_shown_as_it_is(swelling, scale):
+    text = swelling(scale) + "<script>"
+    assert render(text) == f"<pre>{html.escape(text)}</pre>"
+
+
+def test_ordinary_references_and_tables_are_rendered():
+    page = render("See [a] and [a].\n\n[a]: https://x.test/文档\n\n| a | b |\n|---|---|\n| 1 |\n")
+    assert (page.count("<a "), page.count("<td>")) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    "value", ["!!bool maybe", "!!timestamp soon", '!!int ""', "!!float x", "!!binary é", "2026-13-45", '"\\UFFFFFFFF"']
+)
+def test_a_value_that_does_not_fit_its_tag_is_invalid_yaml(value):
+    with pytest.raises(Invalid, match="not valid YAML"):
+        front_matter.split(f"---\nflag: {value}\n---\nText")
