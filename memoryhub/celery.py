@@ -3,13 +3,22 @@
 import os
 from typing import Any
 
-from celery import Celery, signals
+from celery import Celery, beat, signals
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
 
 from django.conf import settings
 
 SWEEP_SECONDS = 1.0
+
+
+class SteadyScheduler(beat.Scheduler):
+    """Celery's own goes by the time of day, and so stands still for as long as the clock was put back."""
+
+    def tick(self) -> float:
+        self.apply_entry(self.schedule["sweep"], producer=self.producer)
+        return SWEEP_SECONDS
+
 
 app = Celery("memoryhub", broker=settings.BROKER_URL, include=["memoryhub.jobs.tasks"])
 app.set_default()
@@ -26,7 +35,7 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_transport_options={"polling_interval": 0.05} if settings.BROKER_URL.startswith("memory:") else {},
-    beat_scheduler="celery.beat:Scheduler",
+    beat_scheduler="memoryhub.celery:SteadyScheduler",
     beat_schedule={"sweep": {"task": "memoryhub.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 30}}},
 )
 

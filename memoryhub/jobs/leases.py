@@ -41,8 +41,9 @@ def _unpaused() -> QuerySet[Job]:
 
 def _take(jobs: QuerySet[Job], pk: int, **changes: bool) -> Job | None:
     token, until = secrets.token_hex(16), timezone.now() + LEASE
+    lease = {"claim": token, "lease_until": until, "timed_at": until - LEASE}
     with write_transaction():
-        if not jobs.filter(pk=pk).update(claim=token, lease_until=until, attempts=F("attempts") + 1, **changes):
+        if not jobs.filter(pk=pk).update(attempts=F("attempts") + 1, **lease, **changes):
             return None
         held.add(token)
         return Job.objects.select_related("workspace").get(pk=pk)

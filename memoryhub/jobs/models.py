@@ -38,6 +38,7 @@ class Job(models.Model):
     payload = models.JSONField(default=dict)  # ids, never users' text
     periodic = models.BooleanField(default=False)
     run_at = models.DateTimeField(db_index=True)
+    timed_at = models.DateTimeField(default=timezone.now)  # what the clock said when one of its times was last set
     requested = models.BooleanField(default=True)  # asked for again since it was last claimed
 
     claim = models.CharField(max_length=32, blank=True)

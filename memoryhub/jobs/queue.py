@@ -1,5 +1,6 @@
 """Asking for work, and seeing what is owed."""
 
+import logging
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
@@ -9,11 +10,17 @@ from django.db.models import Case, Count, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from memoryhub.accounts.callers import Caller
+from memoryhub.database import write_transaction
 from memoryhub.jobs import waking
 from memoryhub.jobs.kinds import JobKind, Lane
+from memoryhub.jobs.leases import LEASE
 from memoryhub.jobs.models import Job, state_filters
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role, Workspace
+
+log = logging.getLogger(__name__)
+
+CLOCK_TOLERANCE = timedelta(minutes=1)  # machines that share a database never agree exactly
 
 
 def enqueue(
@@ -55,7 +62,7 @@ def enqueue_all(jobs: Iterable[Job]) -> None:
     """Many requests in one statement."""
     distinct = {(job.kind, job.key): job for job in jobs}
     ordered = [distinct[key] for key in sorted(distinct)]  # one order everywhere, or PostgreSQL could deadlock
-    renewed = ["run_at", "payload", "requested", "gave_up"]
+    renewed = ["run_at", "timed_at", "payload", "requested", "gave_up"]
     Job.objects.bulk_create(ordered, update_conflicts=True, unique_fields=["kind", "key"], update_fields=renewed)
     now = timezone.now()
     lanes = {job.lane for job in distinct.values() if job.run_at <= now}
@@ -64,7 +71,8 @@ def enqueue_all(jobs: Iterable[Job]) -> None:
 
 def retry(jobs: QuerySet[Job]) -> int:
     """Run these now, whatever they were waiting for."""
-    count = jobs.update(run_at=timezone.now(), held_until=None, gave_up=False, attempts=0, requested=True)
+    now = timezone.now()
+    count = jobs.update(run_at=now, timed_at=now, held_until=None, gave_up=False, attempts=0, requested=True)
     transaction.on_commit(waking.wake)
     return count
 
@@ -79,6 +87,19 @@ def release_held() -> None:
     """A setting or provider has changed, so jobs that wait or failed try again. One that gave up gets one more try."""
     Job.objects.filter(held_until__isnull=False).update(held_until=None, gave_up=False)
     transaction.on_commit(waking.wake)
+
+
+def follow_the_clock() -> None:
+    """After it was put back, a job waits as long as it was meant to, and not until the old time comes again."""
+    now = timezone.now()
+    ahead = Job.objects.filter(timed_at__gt=now + CLOCK_TOLERANCE)
+    if not (jobs := list(ahead.only("run_at", "timed_at"))):
+        return
+    log.warning("The clock was put back by %s or more. Jobs follow it.", max(job.timed_at for job in jobs) - now)
+    with write_transaction():
+        ahead.filter(lease_until__gt=now).update(lease_until=now + LEASE)
+        for job in jobs:
+            ahead.filter(pk=job.pk).update(run_at=now + (job.run_at - job.timed_at), timed_at=now, held_until=None)
 
 
 def visible_jobs(caller: Caller, workspaces: QuerySet[Workspace] | None = None) -> QuerySet[Job]:

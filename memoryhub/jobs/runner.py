@@ -95,7 +95,8 @@ def _fail(job: Job, kind: JobKind, error: Exception) -> None:
 
 def _settle(job: Job, **outcome: Any) -> None:
     with write_transaction():
-        Job.objects.filter(pk=job.pk, claim=job.claim).update(claim="", lease_until=None, **outcome)
+        own = Job.objects.filter(pk=job.pk, claim=job.claim)
+        own.update(claim="", lease_until=None, timed_at=timezone.now(), **outcome)
 
 
 def _reason(job: Job, error: Exception) -> Any:

@@ -8,7 +8,7 @@ from django.db import close_old_connections
 from memoryhub.jobs import leases, runner, waking
 from memoryhub.jobs.kinds import KINDS, Lane
 from memoryhub.jobs.models import Job, state_filters
-from memoryhub.jobs.queue import new_job
+from memoryhub.jobs.queue import follow_the_clock, new_job
 
 SWEEP_TASK = "memoryhub.sweep"
 THREADS = {Lane.FAST: 3, Lane.MODEL: 4}
@@ -34,6 +34,7 @@ def drain(lane: str) -> None:
 @shared_task(name=SWEEP_TASK)
 def sweep() -> None:
     close_old_connections()
+    follow_the_clock()
     schedule_periodic()
     for lane in Job.objects.filter(state_filters()["due"]).values_list("lane", flat=True).distinct():
         drain.delay(lane)

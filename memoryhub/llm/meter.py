@@ -8,6 +8,7 @@ from django.utils import timezone
 from memoryhub.config import store
 from memoryhub.database import write_transaction
 from memoryhub.jobs.kinds import Wait
+from memoryhub.jobs.queue import CLOCK_TOLERANCE
 from memoryhub.phrases import freeze, message_of, phrase
 
 from .failures import ModelFailure, Usage
@@ -24,6 +25,7 @@ def reserve(call: Call, timeout: float, at_once: int | None = None) -> None:
     with write_transaction():
         day, _ = Day.objects.select_for_update().get_or_create(date=timezone.localdate())
         under_way = day.calls.filter(outcome=Call.Outcome.RUNNING, deadline__gt=timezone.now())
+        under_way = under_way.filter(started_at__lt=timezone.now() + CLOCK_TOLERANCE)
         # Waiting in the provider's queue instead would use up the call's deadline. Embeddings are quick.
         if at_once and under_way.filter(provider=call.provider, output_tokens__gt=0).count() >= at_once:
             raise Wait(phrase("The provider is busy with other calls."), timezone.now() + _BUSY_PAUSE)

@@ -169,3 +169,21 @@ def test_a_stalled_worker_gets_a_banner(site, declare, clock):
     assert "No worker" not in site.get("/sessions/").text
     clock.shift(90)
     assert "No worker" in site.get("/sessions/").text
+
+
+def test_after_the_clock_is_put_back_jobs_wait_only_as_long_as_they_were_meant_to(api, declare, clock):
+    ran = []
+    kind = declare(lambda job: ran.append(job.key) or (job.key == "failed" and len(ran) == 1 and fail(job)))
+    queue.enqueue(kind, "failed")
+    runner.run_due()
+    queue.enqueue(kind, "orphaned")
+    leases.claim(Lane.FAST)
+    queue.enqueue(kind, "due")
+    queue.enqueue(kind, "later", delay=600)
+    clock.shift(-timedelta(days=3))
+    for seconds, expected in [(0, {"due", "failed"}), (31, {"orphaned"}), (560, set()), (10, {"later"})]:
+        clock.shift(seconds)
+        ran[:] = ["before"]
+        queue.follow_the_clock()
+        runner.run_due()
+        assert set(ran[1:]) == expected

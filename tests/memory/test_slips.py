@@ -56,3 +56,12 @@ def test_an_entry_with_an_underline_is_forgotten_with_its_session(shop, api):
 def headings_in(text):
     tokens = MarkdownIt().parse(text)
     return [tokens[number + 1].content for number, token in enumerate(tokens) if token.type == "heading_open"]
+
+
+def test_a_change_of_time_zone_hides_no_log(shop):
+    shop.set(timeZone="Pacific/Kiritimati", dayBoundaryHour=0)
+    shop.say("Why is the zebra certificate stale?", "The zebra proxy was not reloaded.")
+    assert "zebra" in shop.read("2026-03-21.md")
+    for zone in ("Pacific/Pago_Pago", "Pacific/Kiritimati"):
+        shop.set(timeZone=zone, dayBoundaryHour=4)
+        assert "zebra proxy" in shop.context("zebra proxy certificate reloaded", session=zone)["recall"]

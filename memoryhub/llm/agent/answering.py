@@ -15,6 +15,7 @@ from memoryhub.errors import Conflict, Invalid, NotFound
 from memoryhub.jobs import leases, runner
 from memoryhub.jobs.kinds import Wait
 from memoryhub.jobs.models import Job
+from memoryhub.jobs.queue import CLOCK_TOLERANCE
 from memoryhub.llm import meter, replies
 from memoryhub.llm.agent import tasks
 from memoryhub.llm.failures import Cause, ModelFailure, Usage
@@ -38,7 +39,9 @@ def open_to(caller: Caller, workspace: Workspace | None = None) -> QuerySet[Task
 
 
 def free(waiting: QuerySet[Task]) -> QuerySet[Task]:
-    return waiting.filter(leased_until__lte=timezone.now())
+    """A lease that would end later than a new one was given before the clock was put back."""
+    now = timezone.now()
+    return waiting.exclude(leased_until__gt=now, leased_until__lte=now + LEASE + CLOCK_TOLERANCE)
 
 
 def is_preparing(caller: Caller, workspace: Workspace | None) -> bool:

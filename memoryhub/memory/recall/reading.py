@@ -37,6 +37,8 @@ class Reader:
     def sources(self, user: User | None) -> Sources:
         places = self.folder.logs()
         days = [day for day in places if day < self.today]
+        # After a change of time zone, the log that was being written can be up to two days ahead.
+        current = [day for day in places if 0 <= (day - self.today).days <= 2]
         reviewed, searched = self.settings.week_window_days, self.settings.search_log_days
         earlier = self.logs({day: places[day] for day in days[: max(reviewed, searched)]})
         return Sources(
@@ -45,7 +47,7 @@ class Reader:
             memory=self.memory(),
             profile=_without_title(self._text(lambda: profile_path(user)), self.redact) if user else "",
             pins=self.pins(),
-            todays_log=self.history("today", self.logs({day: places[day] for day in places.keys() & {self.today}})),
+            todays_log=self.history("today", self.logs({day: places[day] for day in current})),
             earlier_logs=earlier,
             history=self.history("earlier", earlier[:searched]),
         )
