@@ -25,8 +25,12 @@ from tests.support.api import ok
 from tests.support.model import Reply, ScriptedModel
 from tests.support.server import Server, eventually
 
-# Root would write into a read-only folder, so the server gives that power up.
-AS_ANY_USER = ["setpriv", "--bounding-set=-dac_override"] if sys.platform == "linux" and os.geteuid() == 0 else []
+# Root would read and write any folder, so the server gives that power up.
+AS_ANY_USER = (
+    ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+    if sys.platform == "linux" and os.geteuid() == 0
+    else []
+)
 
 
 class OrdinaryServer(Server):

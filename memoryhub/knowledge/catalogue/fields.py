@@ -58,7 +58,7 @@ class Fields:
 
     def number(self, key: str) -> int | None:
         stated = str(value) if type(value := _unwrapped(self.values.get(key))) is int else self.text(key)
-        if re.fullmatch(r"\d{1,9}", stated):
+        if re.fullmatch(r"\d{1,10}", stated) and int(stated) < 2**31:
             return int(stated)
         if stated:
             self.problems.append(phrase("turn is %(value)s, but must be a whole number.", value=stated[:40]))

@@ -18,6 +18,7 @@ from memoryhub.operations.backup import layout, tables
 from memoryhub.operations.models import Archive
 from memoryhub.operations.pausing import jobs_paused
 from memoryhub.phrases import message_of, phrase
+from memoryhub.text.cleaning import storable
 from memoryhub.workspaces.models import Workspace
 
 # At the top of the data folder: what is made again when missing.
@@ -71,8 +72,6 @@ def _fill(archive: ZipFile, saved: Saved) -> None:
                 saved.files += 1
             except FileNotFoundError:
                 continue
-            except PermissionError as error:
-                saved.skipped.append(phrase("Cannot read %(path)s: %(cause)s.", path=path, cause=error.strerror))
         rows = {}
         for label, table in tables.tables_of(apps).items():
             with archive.open(layout.table_member(label), "w", force_zip64=True) as file:
@@ -101,10 +100,18 @@ def _files(saved: Saved) -> Iterator[tuple[Path, str]]:
 
 
 def _walk(path: Path, member: str, saved: Saved) -> Iterator[tuple[Path, str]]:
-    if path.is_symlink():
-        saved.skipped.append(phrase("%(path)s is a link, so it is left out.", path=path))
-    elif path.is_dir():
-        for child in sorted(path.iterdir()):
-            yield from _walk(child, f"{member}/{child.name}", saved)
-    elif path.is_file() and not path.name.endswith(storage.TEMP_SUFFIX):
-        yield path, member
+    try:
+        if storable(member) != member:
+            saved.skipped.append(phrase("The name of %(path)s is not UTF-8. Rename it.", path=storable(str(path))))
+        elif path.is_symlink():
+            saved.skipped.append(phrase("%(path)s is a link, so it is left out.", path=path))
+        elif path.is_dir():
+            for child in sorted(path.iterdir()):
+                yield from _walk(child, f"{member}/{child.name}", saved)
+        elif path.is_file() and not path.name.endswith(storage.TEMP_SUFFIX):
+            path.open("rb").close()  # an error of the archive's must not pass for one of this file's
+            yield path, member
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        saved.skipped.append(phrase("Cannot read %(path)s: %(cause)s.", path=path, cause=error.strerror))
