@@ -7,6 +7,7 @@ from dataclasses import replace
 from memoryhub.journal.events import Kind, NewEvent
 
 TASK_MARK = "[memoryhub task "  # then its number and "]"
+GUARD_MARK = "[memoryhub guard]"  # opens what a guard tells an agent, which hosts put into the call's result
 
 _TASK = re.compile(re.escape(TASK_MARK) + r"\d+\]")
 _TOOL = re.compile(r"(?:^|[\W_])learn_(?:next|submit)$")

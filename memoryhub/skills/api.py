@@ -8,6 +8,7 @@ from memoryhub import limits
 from memoryhub.errors import Conflict
 from memoryhub.journal.models import Session
 from memoryhub.phrases import phrase
+from memoryhub.skills.guards.api import router as guards_router
 from memoryhub.skills.learning import jobs
 from memoryhub.skills.lessons.api import router as lessons_router
 from memoryhub.skills.library import health, sharing
@@ -20,6 +21,7 @@ from memoryhub.workspaces.models import Role
 
 router = Router(tags=["skills"])
 router.add_router("", lessons_router)
+router.add_router("", guards_router)
 
 
 class SkillListing(Listing):

@@ -18,7 +18,7 @@ from memoryhub.skills.lessons import files
 from memoryhub.skills.lessons.unlearning import Unlearning
 from memoryhub.skills.library import mirror
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, shelves_of
-from memoryhub.skills.models import Checkpoint, Lesson, Load, Telling
+from memoryhub.skills.models import Checkpoint, Firing, Guard, Lesson, Load, Telling, Upkeep
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.store.erasing.folders import File, Folder, erase
 from memoryhub.store.erasing.request import Forgetting
@@ -66,6 +66,11 @@ ROWS = (
         lock=lambda lesson: files.holding(lesson.workspace),
     ),
     Rows(Telling, gettext_noop("sources of lessons"), ["quote"], {"session": ours}, session="session"),
+    Rows(Guard, gettext_noop("guards"), ["command", "path"], workspace="lesson__workspace", goes_whole=True),
+    Rows(
+        Firing, gettext_noop("firings of guards"), ["tool", "call"], {"session": ours, "key": ours}, session="session"
+    ),
+    Rows(Upkeep, "", formats={"seen": ours, "excused": ours}, workspace="lesson__workspace"),
     Rows(Checkpoint, gettext_noop("skill reviews"), ["stored_outcome"], workspace="session__workspace"),
     Rows(Load, gettext_noop("skill loads"), formats={"name": as_name}),
 )

@@ -7,6 +7,10 @@ from django.utils.translation import gettext_lazy as _
 from memoryhub.journal.models import Session, Turn
 from memoryhub.phrases import thaw
 from memoryhub.review.models import Proposal
+from memoryhub.skills.guards.models import Firing as Firing
+from memoryhub.skills.guards.models import Guard as Guard
+from memoryhub.skills.guards.models import Match as Match
+from memoryhub.skills.sticking.models import Upkeep as Upkeep
 from memoryhub.workspaces.models import Workspace
 
 
@@ -86,6 +90,7 @@ class Lesson(models.Model):
     stored_warnings = models.JSONField(default=list)
     suggested_guard = models.JSONField(null=True)  # {"command", "path"}
     held = models.BooleanField(default=False)  # only a person may approve it
+    always_send = models.BooleanField(default=False)  # it goes to every session, ahead of the other lessons
 
     reason = models.TextField(blank=True)  # for a rejection
     decided_by = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")

@@ -9,6 +9,8 @@ from memoryhub.plugins import Plugin, Review
 from memoryhub.review import decisions
 from memoryhub.review.models import Proposal
 from memoryhub.skills import applying, forgetting, jobs
+from memoryhub.skills.guards import hosts
+from memoryhub.skills.guards.views import turn_notes
 from memoryhub.skills.learning import tool
 from memoryhub.skills.learning.jobs import estimate_calls
 from memoryhub.skills.library import health
@@ -28,12 +30,13 @@ plugin = Plugin(
     forget=forgetting.forget,
     forgotten=forgetting.forgotten,
     check=health.check,
-    context=[tool.hint],
+    context=[tool.hint, hosts.context],
     tools=[tool.LESSON_PROPOSE],
     review=Review(applying.apply, applying.undo, applying.edited, fragments.evidence, lessons.inbox),
     search=fragments.search,
     learned=fragments.learned,
     session_panel=fragments.session_panel,
+    turn_notes=turn_notes,
 )
 
 

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from memoryhub.skills.guards import views as guards
 from memoryhub.skills.views import actions, fragments, lessons, library, skill
 
 app_name = "skills"
@@ -22,6 +23,7 @@ urlpatterns = [
     path("lessons/new", lessons.write, name="write_lesson"),
     path("lessons/<int:id>/", lessons.show, name="lesson"),
     path("lessons/<int:id>/details", lessons.details, name="lesson_details"),
+    path("lessons/<int:id>/guard", guards.card, name="guard"),
     path("skills/", library.index, name="index"),
     path("skills/health", library.health_list, name="health"),
     path("skills/export", library.export, name="export"),

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress, islice
 
+from memoryhub.journal.learning import GUARD_MARK
 from memoryhub.text.cleaning import cut_middle, one_line
 
 _OUTPUT_CHARS, _LINE_CHARS, _SHOWN_CHARS, _LINES, _CAUSES = 30_000, 400, 240, 30, 6
@@ -103,6 +104,8 @@ def counts_failures(output: str) -> bool:
 
 def find(output: str) -> Error | None:
     """None if the output does not say what failed: nothing could tell that error from another."""
+    if (ours := output.find(GUARD_MARK)) >= 0:
+        output = output[:ours].rpartition("\n")[0]
     text = _HEADER.sub(r"\1 ", _plain(output))
     text = text[max(text.rfind(_TRACEBACK), 0) :]
     lines = [_PREFIX.sub("", line.strip()[:_LINE_CHARS]).strip() for line in text.split("\n")]

@@ -8,7 +8,7 @@ from memoryhub.text.blocks import FENCE, lines_outside_fences
 from memoryhub.text.calls.guards import REHEARSALS
 from memoryhub.text.calls.shell import parse
 
-_PROGRAMS = re.compile(
+PROGRAMS = re.compile(
     r"git|gh|make|just|cmake|bazel|p?npm|p?npx|yarn|bunx?|deno|node|tsc|eslint|prettier|jest|vitest|playwright|"
     r"python[\d.]*|py|pip[x3]?|uvx?|poetry|pdm|conda|tox|nox|pytest|ruff|mypy|black|alembic|django-admin|pre-commit|"
     r"cargo|rustup|go|gofmt|golangci-lint|mvnw?|gradlew?|java|dotnet|swift|flutter|ruby|bundle|rake|rails|php|composer|"
@@ -23,7 +23,7 @@ _CODE_WORDS = re.compile(
     r"select|use|using|package|public|private|static|void|int|type|interface|extends|not|is|as|unsigned"
 )
 _SHELL_FENCE = re.compile(r"(?:sh|bash|zsh|shell|console|terminal|powershell|pwsh|ps1|cmd|bat)\b", re.IGNORECASE)
-_BARE_BLOCK = re.compile(rf"(?: *\$ | {{4,}}(?=(?:{_PROGRAMS.pattern}) [^`]*[^.。`]$))([\w.].*)")  # without a fence
+_BARE_BLOCK = re.compile(rf"(?: *\$ | {{4,}}(?=(?:{PROGRAMS.pattern}) [^`]*[^.。`]$))([\w.].*)")  # without a fence
 _CODE_SPAN = re.compile(r"`([^`\n]{2,500})`")
 _RUN = r"(?i:\b(?:run|runs|running|rerun|execute)|运行|執行|执行|運行|跑)(?:一下|一遍|一次)?[:：]? *"
 _RUN_VERB = re.compile(rf"{_RUN}$")
@@ -32,7 +32,7 @@ _GOES_ON = (
     "a|after|afterwards|again|against|and|as|at|before|but|by|every|first|for|from|if|in|inside|instead|locally|not|"
     "on|once|only|or|so|the|then|to|twice|unless|until|when|whenever|with|without"
 )
-_IN_PROSE = re.compile(rf"{_RUN}((?:{_PROGRAMS.pattern})(?: (?!(?:{_GOES_ON})\b(?!-))(?a:[\w./=:@-]*[\w/]))+)")
+_IN_PROSE = re.compile(rf"{_RUN}((?:{PROGRAMS.pattern})(?: (?!(?:{_GOES_ON})\b(?!-))(?a:[\w./=:@-]*[\w/]))+)")
 _PROGRAM_WORD = re.compile(r"[\w.~][\w./\\-]*")
 _SCRIPT = re.compile(r"\.[/\\]\S+\.(?:sh|ps1|bat|cmd)|\./(?:scripts?/|bin/)?[\w-]+")
 _ANGLED = re.compile(r"<(\w[\w -]{0,39})>")  # a placeholder, which a shell would take for redirections
@@ -114,7 +114,7 @@ def _looks_like_command(text: str) -> bool:
     program, *rest = next(iter(steps(text)), ("",))
     if not rest:  # alone, most programs are only being named
         return bool(_SCRIPT.fullmatch(program) or _RUNS_ALONE.fullmatch(program))
-    if _PROGRAMS.fullmatch(program):
+    if PROGRAMS.fullmatch(program):
         return rest[0] != "="
     if not _PROGRAM_WORD.fullmatch(program) or _CODE_WORDS.fullmatch(program):
         return False

@@ -16,7 +16,7 @@ from memoryhub.review.models import Proposal, State
 from memoryhub.skills.document import check_name
 from memoryhub.skills.lessons import checks, files, items, proposals, reading
 from memoryhub.skills.library.shelves import Scope, shelf_of
-from memoryhub.skills.models import Lesson, LessonState
+from memoryhub.skills.models import Guard, Lesson, LessonState
 from memoryhub.store.models import Cause
 from memoryhub.text.cleaning import one_line, storable
 from memoryhub.workspaces.models import Workspace
@@ -165,6 +165,7 @@ def reopen(lesson: Lesson) -> None:
         lesson.replaces = None
     lesson.user = lesson.decided_by = lesson.decided_at = lesson.approved_at = lesson.outdated_by = None
     lesson.save()
+    Guard.objects.filter(lesson=lesson).pause()
 
 
 def rebuild_around(workspace: Workspace, lessons: list[Lesson]) -> None:
@@ -224,6 +225,8 @@ def _write(lesson: Lesson, old: Lesson | None, cause: Cause, user: User | None) 
 def _mark(lesson: Lesson, state: LessonState, user: User | None) -> None:
     lesson.state, lesson.decided_by, lesson.decided_at = state, user, timezone.now()
     lesson.save()
+    if state != LessonState.APPROVED:
+        Guard.objects.filter(lesson=lesson).pause()
 
 
 def _decided(lesson: Lesson) -> Conflict:
