@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from memoryhub.journal.models import Turn
 from memoryhub.knowledge import forgetting, notice, tools
 from memoryhub.knowledge.capture import capturing
+from memoryhub.knowledge.excerpts import offering
 from memoryhub.knowledge.fixes import learning, recalling, recurring
 from memoryhub.knowledge.schema import KnowledgeSettings
 from memoryhub.knowledge.views import fragments
@@ -28,7 +29,7 @@ plugin = Plugin(
     forget=forgetting.forget,
     forgotten=forgetting.forgotten,
     check=fragments.check,
-    context=[notice.context, recalling.context],
+    context=[notice.context, recalling.context, offering.context],
     tools=tools.TOOLS,
     search=fragments.search,
     learned=fragments.learned,

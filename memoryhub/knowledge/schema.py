@@ -63,8 +63,17 @@ class RecallSettings(Section):
     announce: bool = setting(
         True,
         _("Announce the knowledge base"),
-        _("Tell agents how many documents there are. Documents themselves are never injected."),
+        _("Tell agents how many documents there are."),
         group=_RECALL,
+    )
+    excerpts: bool = setting(
+        True,
+        _("Hand over excerpts"),
+        _("Quote earlier turns that are about a prompt. When off, agents get documents only by searching."),
+        group=_RECALL,
+    )
+    excerpt_chars: int = setting(
+        2100, _("Budget for excerpts"), _("Characters for one prompt."), group=_RECALL, ge=200, le=20_000
     )
     fixes: bool = setting(
         True,
@@ -108,6 +117,31 @@ class SemanticSettings(Section):
         admin_only=True,
         min_length=1,
         max_length=500,
+    )
+    query_prefix: str = setting(
+        "",
+        _("Query prefix"),
+        _("Put before each query, for models that ask for it, such as “query:” for E5."),
+        group=_SEMANTIC,
+        admin_only=True,
+        max_length=500,
+    )
+    passage_prefix: str = setting(
+        "",
+        _("Passage prefix"),
+        _("Put before each document, such as “passage:” for E5."),
+        group=_SEMANTIC,
+        admin_only=True,
+        max_length=500,
+    )
+    min_similarity: float = setting(
+        0.2,
+        _("Least similarity"),
+        _("A cosine below this counts as unrelated. E5 models need about 0.8."),
+        group=_SEMANTIC,
+        admin_only=True,
+        ge=0,
+        lt=1,
     )
 
     @model_validator(mode="after")

@@ -23,13 +23,14 @@ class Closeness:
     weights: dict[str, float]  # of the prompt's terms that were looked for
     candidates: list[Candidate]  # best first. Having a prompt's only word once, if it is rare, scores about 1
     needed: float
+    is_vague: bool = False  # the prompt names no subject
 
 
 def closeness(searcher: tantivy.Searcher, prompt: str, without_thread: str = "") -> Closeness:
     """BM25 over the root of all that the prompt says, so that a longer prompt must match in more words."""
     subject, size = subject_of(prompt), searcher.num_docs
     if is_vague(subject) and not (len(subject) > 1 and asks(prompt)):
-        return Closeness({}, [], math.inf)
+        return Closeness({}, [], math.inf, is_vague=True)
     counts = {term: searcher.doc_freq("terms", term) for term in subject}
     rarest = idf(1, size + _UNSEEN_DOCUMENTS)
     worth = {term: subject[term] * idf(count or 1, size + _UNSEEN_DOCUMENTS) for term, count in counts.items()}

@@ -16,16 +16,16 @@ from memoryhub.text.analysis import RUN
 from memoryhub.workspaces.models import Workspace
 
 _TEXT_CHARS = 2000
-_MEANING_SHARE, _FOREIGN_MEANING_SHARE = 0.5, 0.15
 
 
 @dataclass(frozen=True)
 class Embedder:
     provider: str  # blank: this machine
     model: str
+    passage_prefix: str = ""  # part of what it is: another prefix makes other vectors
 
     def __str__(self) -> str:
-        return f"{self.provider}:{self.model}"
+        return f"{self.provider}:{self.model} {self.passage_prefix}".rstrip()
 
     @property
     def folder(self) -> Path:
@@ -46,8 +46,7 @@ class Embedder:
         vectors = calls.embed(route, plugin=plugin, purpose=purpose, workspace=workspace, texts=texts, timeout=timeout)
         return np.array(vectors, dtype=np.float32)
 
-    def share(self, query: str) -> float:
-        """How much of a match should come from meaning: little, where the model cannot read the query."""
+    def reads(self, query: str) -> bool:
+        """To an English model all Chinese texts look alike."""
         is_chinese = 3 * len("".join(RUN.findall(query))) > len(query)
-        is_foreign = is_chinese and not self.provider and not local_model.load(self.folder).reads_chinese
-        return _FOREIGN_MEANING_SHARE if is_foreign else _MEANING_SHARE
+        return not is_chinese or bool(self.provider) or local_model.load(self.folder).reads_chinese

@@ -16,6 +16,7 @@ from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import one_line
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_EXTERNAL_WEIGHTS = ("_data", ".data")  # a large model keeps them beside its graph
 _TOKENIZER = "tokenizer.json"
 _POOLING = "1_Pooling/config.json"
 _PROGRESS = ".progress"  # a file, since the page that shows it may be served by another process
@@ -98,7 +99,9 @@ def download(name: str, folder: Path) -> None:
 
     try:
         fetch(_POOLING)
-        complete = any(map(fetch, _WEIGHTS)) and fetch(_TOKENIZER)
+        if weights := next(filter(fetch, _WEIGHTS), None):
+            any(fetch(weights + ending) for ending in _EXTERNAL_WEIGHTS)
+        complete = weights and fetch(_TOKENIZER)
     except Exception as error:  # the hub's, its HTTP client's or the disk's
         cause = one_line(str(error), 300)
         raise Unavailable(phrase("Cannot download %(name)s: %(cause)s", name=name, cause=cause)) from error

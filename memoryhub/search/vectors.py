@@ -5,7 +5,6 @@ import numpy as np
 _NEAREST = 400
 _FEW = 30
 _USUAL_SPREAD = 0.4
-_UNRELATED = 0.2  # a cosine below this is no reason to show a document
 _BLOCK_ROWS = 4096
 
 
@@ -51,9 +50,9 @@ class Vectors:
         return {self._keys[row]: float(cosines[row]) for row in rows.tolist()}
 
 
-def spread(cosines: dict[int, float]) -> dict[int, float]:
+def spread(cosines: dict[int, float], least: float) -> dict[int, float]:
     """Cosines as scores from 0 to 1. Models differ in their range, so the query's own neighbours set the scale."""
     best, floor = max(cosines.values(), default=0.0), min(cosines.values(), default=0.0)
     if len(cosines) < _FEW or best == floor:
         floor = min(floor, best - _USUAL_SPREAD)
-    return {key: (cosine - floor) / (best - floor) for key, cosine in cosines.items() if cosine >= _UNRELATED}
+    return {key: (cosine - floor) / (best - floor) for key, cosine in cosines.items() if cosine >= least}

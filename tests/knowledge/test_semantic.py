@@ -85,3 +85,14 @@ def test_the_default_local_model_is_downloaded_and_finds_by_meaning(base):
     base.configure(semantic={"enabled": True})
     assert status(base)["state"] == "ready", status(base)
     assert (base.ids("car engine trouble")[0], base.ids("cooking soup")[0]) == ("s1-t1", "s1-t2")
+
+
+def test_prefixes_reach_the_model_and_the_floor_holds(base, embeddings):
+    seen, embed = [], embeddings.embed
+    embeddings.embed = lambda text: seen.append(text) or embed(text)
+    base.configure(semantic=REMOTE | {"queryPrefix": "query: ", "passagePrefix": "passage:"})
+    base.add(("a", "the automobile stalls in the drizzle"))
+    assert base.ids("car") == ["s1-t1"]
+    assert (seen[0][:10], seen[1]) == ("passage: a", "query: car")
+    base.configure(semantic={"minSimilarity": 0.8})
+    assert base.ids("car") == []

@@ -119,6 +119,10 @@ def index_of(workspace_id: int) -> Index:
     return Index(indexes_folder() / str(workspace_id), _Rows(workspace_id))
 
 
+def thread_of(workspace_id: int, session: str) -> str:
+    return f"{workspace_id}/{session}"
+
+
 def state_of(catalogue: Catalogue) -> State:
     return State(catalogue.epoch, catalogue.revision, catalogue.count)
 
@@ -141,7 +145,7 @@ class _Rows:
                 day=row.created.astimezone(zone).date(),
                 aside=row.calls,
                 labels=tuple(row.labels.strip().split("\n")),
-                thread=f"{self.workspace_id}/{row.session}" if row.session and row.turn is not None else "",
+                thread=thread_of(self.workspace_id, row.session) if row.session and row.turn is not None else "",
                 position=row.turn or 0,
                 curated=row.kind != Kind.RAW,
                 chatter=is_chatter(row.answer),

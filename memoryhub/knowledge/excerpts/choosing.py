@@ -17,13 +17,15 @@ from memoryhub.text.statements import Statement, statements, subject_of
 
 TURNS = 12  # that are read
 _MOST_EXCERPTS = 5
-_HEADING_CHARS = 90
+TITLE_CHARS = 60
+_HEADING_CHARS = 45  # for the date and the id
 _STATEMENT_CHARS = 400
 _READ_CHARS = 8000
 _LONGEST_STRUGGLE = 8
 _SHORT_LISTING = 4
 _TURN_FLOOR = 0.45  # of the best turn's score
 _NEWEST_BONUS = 0.2
+_GO_AHEAD = 0.8  # of a turn's score, for the one that only said "yes" to it
 _TURN_POWER, _MATCH_POWER, _NEIGHBOUR = 1.6, 2.0, 0.5
 _OPENING_CHARS, _DEPTH_POWER = 200, -0.7  # an answer gives its gist first
 _SPECIFIC, _NARRATION, _ASKED = 2.5, 0.3, 0.3
@@ -38,7 +40,7 @@ _STILL_WRONG = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Past:
     """An earlier turn, or a note."""
 
@@ -59,13 +61,11 @@ class Past:
                 depth += len(each.text)
         said = statements("\n\n".join(line.text for line in own_lines(self.question[:_READ_CHARS])))
         told = [each for each in islice(said, 5) if each.tells and each.text not in self.title]
+        told = [each for each in told if not _STILL_WRONG.search(each.text)]
         return [
             *(Line.of(Statement(f"User: {each.text}"), _ASKED, must_match=True) for each in told),
             *lines,
-            *(
-                Line.of(Statement(f"Worked: `{command}`"), 1.0, must_match=len(self.commands) > 2)
-                for command in self.commands
-            ),
+            *(Line.of(Statement(f"Worked: `{command}`"), 1.0) for command in self.commands),
         ]
 
     @property
@@ -127,7 +127,7 @@ def outcomes(matches: Sequence[tuple[float, Past]], following: Callable[[Past], 
         excerpt = found.setdefault(past.key, Excerpt(past, score, title))
         excerpt.score = max(excerpt.score, score)
         if later and not later.complains and not subject_of(later.question[:200]):  # "yes": the work itself came next
-            found.setdefault(later.key, Excerpt(later, score * 0.8, title))
+            found.setdefault(later.key, Excerpt(later, score * _GO_AHEAD, title))
     ranked = sorted(found.values(), key=lambda excerpt: -excerpt.score)
     return [excerpt for excerpt in ranked if excerpt.score >= ranked[0].score * _TURN_FLOOR]
 
@@ -137,7 +137,7 @@ def choose(turns: Sequence[Excerpt], weights: Mapping[str, float], budget: int, 
     seen: set[str] = set()
     for _value, turn, place in sorted(_valued(turns, weights), key=lambda each: -each[0]):
         line = turn.past.lines[place]
-        cost = len(line.text) + 3 + (0 if turn.chosen else _HEADING_CHARS)
+        cost = len(line.text) + 3 + (0 if turn.chosen else _HEADING_CHARS + min(len(turn.title), TITLE_CHARS))
         is_one_too_many = not turn.chosen and sum(bool(each.chosen) for each in turns) == _MOST_EXCERPTS
         if cost > budget or is_one_too_many or line.text in seen:
             continue

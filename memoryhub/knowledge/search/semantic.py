@@ -29,11 +29,13 @@ from memoryhub.workspaces.models import Workspace
 BATCH = 10  # the most that some providers take in one request
 _SEMANTIC_KEYS = ["semantic.enabled", "semantic.provider", "semantic.model"]
 _RUN_SECONDS = 20
+_MEANING_SHARE = 0.5
 _QUERY_SECONDS, _BATCH_SECONDS = 4, 60
 
 
 def embedder_of(config: KnowledgeSettings) -> Embedder | None:
-    return Embedder(config.semantic.provider, config.semantic.model) if config.semantic.enabled else None
+    chosen = config.semantic
+    return Embedder(chosen.provider, chosen.model, chosen.passage_prefix.strip()) if chosen.enabled else None
 
 
 def embed_soon(workspace: Workspace, config: KnowledgeSettings) -> None:
@@ -73,7 +75,7 @@ def _embed_batch(workspace: Workspace, embedder: Embedder) -> bool:
     if (catalogue := catalogues.first()) is None:
         return False
     rows = list(_pending(catalogue, embedder).order_by("revision").only("revision", "text")[:BATCH])
-    texts = [row.text for row in rows]
+    texts = [_prefixed(embedder.passage_prefix, row.text) for row in rows]
     vectors = embedder.embed(texts, plugin=KnowledgeSettings.name, workspace=workspace, timeout=_BATCH_SECONDS)
     with write_transaction():
         # This also locks the catalogue, so no document can go between the check and the insert.
@@ -132,6 +134,7 @@ class Meaning:
     scores: dict[int, float] = field(default_factory=dict)  # by document, from 0 to 1
     vectors: dict[int, Vectors] = field(default_factory=dict)  # by workspace
     notice: str = ""
+    cosines: dict[int, float] = field(default_factory=dict)
 
 
 def meaning_of(
@@ -143,20 +146,32 @@ def meaning_of(
     try:
         if not ready:
             raise Refusal(status(catalogues, config).reason or phrase("It is still being prepared."))
-        (vector,) = embedder.embed([query], plugin=KnowledgeSettings.name, workspace=workspace, timeout=_QUERY_SECONDS)
+        asked = _prefixed(config.semantic.query_prefix, query)
+        (vector,) = embedder.embed([asked], plugin=KnowledgeSettings.name, workspace=workspace, timeout=_QUERY_SECONDS)
     except (Refusal, Wait) as error:
         text = phrase(
             "Semantic search is unavailable, so this search went by words. %(cause)s", cause=message_of(error)
         )
         return Meaning(notice=text)
-    meaning = Meaning(embedder.share(query))
-    cosines: dict[int, float] = {}
-    for catalogue in ready:
+    meaning = Meaning(_MEANING_SHARE)
+    for catalogue in ready if embedder.reads(query) else ():
         follower = _follower(catalogue.pk, catalogue.epoch, catalogue.embedder)
-        cosines |= follower.nearest(catalogue, vector)
+        meaning.cosines |= follower.nearest(catalogue, vector)
         meaning.vectors[catalogue.pk] = follower.vectors
-    meaning.scores = spread(cosines)
+    meaning.scores = spread(meaning.cosines, config.semantic.min_similarity)
     return meaning
+
+
+def nearness(prompt: str, catalogue: Catalogue, config: KnowledgeSettings) -> dict[int, float]:
+    """The documents that are near by meaning alone: 1 is halfway from unrelated to the same. No provider is called."""
+    if config.semantic.provider:
+        return {}
+    least, cosines = config.semantic.min_similarity, meaning_of(prompt, [catalogue], config, None).cosines
+    return {key: score for key, cosine in cosines.items() if (score := 2 * (cosine - least) / (1 - least)) >= 1}
+
+
+def _prefixed(prefix: str, text: str) -> str:
+    return f"{prefix.strip()} {text}".lstrip()
 
 
 class _Follower:

@@ -1,0 +1,74 @@
+import pytest
+
+from tests.support.api import turn
+
+HANG = "The checkout tests hang on CI"
+
+
+def recall(base, prompt, session="now", **more):
+    text = base.api.context(prompt, session=session, **more)["recall"] or ""
+    return text.partition("## Excerpts")[2].partition("\n\n")[0]
+
+
+def bash(command, ok=True):
+    return {"name": "bash", "arguments": {"command": command}, "result": "", "ok": ok}
+
+
+@pytest.fixture
+def history(base):
+    calls = [bash("ls src"), bash("make checkout-suite", ok=False), bash("make checkout-suite WORKERS=1")]
+    base.add(
+        turn(1, HANG, "I raised the **timeout** in `ci.yml`, because the runner may be slow."),
+        turn(2, "Still hanging.", "The cause is a pool that `conftest.py` never closed.", tools=calls),
+        turn(3, "导出报表的时候为什么中文乱码？", "因为 Excel 需要 BOM，已改用 `utf-8-sig` 编码。"),
+    )
+    return base
+
+
+def test_the_turn_that_ended_a_problem_is_quoted_once_with_its_command(history):
+    text = recall(history, "Why do the checkout tests hang again?")
+    assert f"[s1-t2] {HANG} → The cause is a pool" in text
+    assert "Worked: `make checkout-suite WORKERS=1`" in text
+    assert not any(other in text for other in ("timeout", "ls src", "suite`", "BOM"))
+    assert "pool" not in recall(history, "Why do the checkout tests hang again?")
+    assert "utf-8-sig" in recall(history, "报表导出又乱码了")
+    history.configure(recall={"excerpts": False})
+    assert recall(history, HANG, session="other") == ""
+
+
+def test_it_is_silent_without_a_known_subject(history):
+    for prompt in ("yes", "继续", "fix the tests", "Add a dark theme to the settings page", "帮我写一个登录页面"):
+        assert recall(history, prompt) == "", prompt
+
+
+def test_a_session_hears_its_own_turns_only_after_compaction(history):
+    assert recall(history, HANG, session="s1") == ""
+    assert "conftest.py" in recall(history, HANG, session="s1", compacted=True)
+
+
+def test_the_newer_of_two_answers_stays(base):
+    for month, port in ((3, 4100), (1, 3000)):
+        told = turn(1, "Which port does the preview server use?", f"The preview server uses port {port}.")
+        base.add(told | {"time": f"2026-0{month}-05T12:00:00Z"}, session=f"m{month}")
+    text = recall(base, "What port is the preview server on?")
+    assert ("2026-03-05 [m3-t1]" in text, "4100" in text, "3000" in text) == (True, True, False)
+
+
+def test_titles_name_the_subject_and_chatter_ranks_low(base, keep_all):
+    base.add(("Migrate the invoice table", "Let me try again."), session="a")
+    base.add(("yes", "## The invoice table is split by year\n\nOld rows **migrate** at night."), session="b")
+    first, second = base.search("migrate invoice table")["hits"]
+    assert (first["title"], first["snippet"]) == (
+        "The invoice table is split by year",
+        "yes Old rows migrate at night.",
+    )
+    assert second["session"] == "a"
+
+
+def test_other_languages_have_stems_and_stop_words(base, keep_all):
+    base.add(
+        ("Где хранятся миграции?", "В папке проекта."),
+        ("¿Dónde se despliega la tienda?", "La desplegamos en el servidor."),
+    )
+    assert (base.ids("миграциями"), base.ids("para desplegar una")) == (["s1-t1"], ["s1-t2"])
+    assert base.ids("el color de la luna en el mar") == []
