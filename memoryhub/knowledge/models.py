@@ -101,6 +101,7 @@ class Problem(models.Model):
     path = models.TextField(blank=True)
     stamp = models.BigIntegerField()
     stored_cause = models.JSONField()
+    former_document = models.BigIntegerField(null=True)  # the key that its row had, and gets back so that links hold
 
     class Meta:
         ordering = ["root", "path"]

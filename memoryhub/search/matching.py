@@ -3,6 +3,7 @@
 import math
 import re
 from bisect import bisect
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -58,11 +59,24 @@ class Candidate(NamedTuple):
 
 
 @dataclass
+class Pool:
+    """The counts of several indexes as one, so that a word is worth the same in each and their scores compare."""
+
+    size: int = 0
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def add(self, question: Question, searcher: tantivy.Searcher) -> None:
+        self.size += searcher.num_docs
+        self.counts.update(Matcher(searcher, question).counts)
+
+
+@dataclass
 class Matcher:
     """One question put to one index."""
 
     searcher: tantivy.Searcher
     question: Question
+    pool: Pool | None = None
     # Each group is a term of the query and the terms that may stand for it, with boosts. The best one counts.
     groups: list[dict[str, float]] = field(init=False)
     counts: dict[str, int] = field(init=False, default_factory=dict)  # of documents, by term
@@ -77,7 +91,7 @@ class Matcher:
     def candidates(self, at_least: int, also: Collection[int] = ()) -> list[Candidate]:
         """The best matches by words, those of the days that were asked about, and the keys in `also`."""
         limit = max(at_least, _SHORTLIST if self.question.is_short else _LONG_QUERY_SHORTLIST)
-        words = Query.boolean_query([(Occur.Should, _best_of(group)) for group in self.groups])
+        words = Query.boolean_query([(Occur.Should, self._best_of(group)) for group in self.groups])
         found = self._collect(words, limit)
         if (period := self.question.period) and (len(found) == limit or (period.last - period.first).days < 31):
             days = Query.range_query(
@@ -94,7 +108,7 @@ class Matcher:
         for group in self.groups if keys else ():
             best: dict[int, tuple[float, str]] = {}
             for term, boost in group.items():
-                for key, candidate in self._collect(_within(_keys(keys), term_query(term, boost)), len(keys)).items():
+                for key, candidate in self._collect(_within(_keys(keys), self._query(term, boost)), len(keys)).items():
                     best[key] = max(best.get(key, (0.0, "")), (candidate.words, term))
             for key, (score, term) in best.items():
                 if score:
@@ -114,8 +128,17 @@ class Matcher:
 
     def _rarity(self, term: str) -> float:
         """BM25's idf, or 0 for a term that no document has."""
-        count = self._count(term)
-        return idf(count, self.searcher.num_docs) if count else 0.0
+        count, size = self._count(term), self.searcher.num_docs
+        if self.pool:
+            count, size = max(count, self.pool.counts[term]), self.pool.size
+        return idf(count, size) if count else 0.0
+
+    def _query(self, term: str, boost: float) -> Query:
+        return term_query(term, boost * self._rarity(term) / idf(self._count(term), self.searcher.num_docs))
+
+    def _best_of(self, group: dict[str, float]) -> Query:
+        queries = [self._query(term, boost) for term, boost in group.items()]
+        return queries[0] if len(queries) == 1 else Query.disjunction_max_query(queries)
 
     def _narrowed(self) -> list[dict[str, float]]:
         weights = self.question.weights
@@ -172,11 +195,6 @@ def collect(searcher: tantivy.Searcher, query: Query, limit: int) -> dict[int, C
 
 def term_query(term: str, boost: float) -> Query:
     return Query.boost_query(Query.term_query(SCHEMA, "terms", term, "freq"), boost)
-
-
-def _best_of(group: dict[str, float]) -> Query:
-    queries = [term_query(term, boost) for term, boost in group.items()]
-    return queries[0] if len(queries) == 1 else Query.disjunction_max_query(queries)
 
 
 def _keys(keys: Sequence[int]) -> Query:

@@ -5,6 +5,7 @@ import numpy as np
 _NEAREST = 400
 _FEW = 30
 _USUAL_SPREAD = 0.4
+_NEAR_ENOUGH = 0.4  # of the way from unrelated to the same
 _BLOCK_ROWS = 4096
 
 
@@ -56,3 +57,8 @@ def spread(cosines: dict[int, float], least: float) -> dict[int, float]:
     if len(cosines) < _FEW or best == floor:
         floor = min(floor, best - _USUAL_SPREAD)
     return {key: (cosine - floor) / (best - floor) for key, cosine in cosines.items() if cosine >= least}
+
+
+def nearness(cosine: float, least: float) -> float:
+    """1 where meaning alone is reason enough to interrupt an agent, which takes more than to be listed in a search."""
+    return (cosine - least) / (1 - least) / _NEAR_ENOUGH

@@ -142,3 +142,18 @@ def test_a_damaged_index_heals(base, home, pattern, harm):
     assert base.ids("lockfile") == ["s1-t1"]
     base.add("Why is it slow?", session="s2")
     assert sorted(base.ids("lockfile")) == ["s1-t1", "s2-t1"]
+
+
+def test_a_documents_link_names_the_fault_and_works_again_once_it_is_mended(base, site, member):
+    base.add("Why is it red?", "Why is it slow?")
+    url, file = Document.objects.get(turn=1).get_absolute_url(), base.files()[0]
+    good = file.read_text("utf-8")
+    for side in ("Ours", "Mine again"):
+        put(file, good + f"<<<<<<< HEAD\n{side}.\n=======\nTheirs.\n>>>>>>> main\n")
+        base.scan()
+    assert "merge conflict" in site.get(url).content.decode()
+    assert member("olga").site.get(url).status_code == 404
+    put(file, good)
+    base.scan()
+    assert "Why is it red?" in site.get(url).content.decode()
+    assert base.ids("red") == ["s1-t1"]

@@ -70,3 +70,18 @@ def test_searching_as_you_type(server, page):
     page.get_by_role("link", name="Why does the build fail?").click()
     expect(page.get_by_role("link", name="Open its turn")).to_be_visible()
     assert serious_findings(page) == []
+
+
+def test_hits_are_counted_and_paged(base, site):
+    base.add(*["Why is it slow?"] * 30)
+    first, second = (site.get(f"/knowledge/?q=lockfile&page={n}").content.decode() for n in (1, 2))
+    assert ("1–25 of 30" in first, "q=lockfile&amp;page=2" in first, "26–30 of 30" in second) == (True, True, True)
+    assert second.count("lockfile</mark>") == 5
+
+
+def test_across_workspaces_a_word_is_worth_the_same_in_each(base, site, keep_all):
+    base.add(("Money", "Store cents, never floats."), cwd="/srv/small")
+    others = [(f"Layout {n}", "The sidebar floats.") for n in range(7)] + [("Colours", "They are blue.")] * 60
+    base.add(*others, session="s2")
+    for query in ("never floats", "cents floats"):
+        assert site.get(f"/knowledge/?q={query}").context["hits"][0].document.slug == "s1-t1", query

@@ -3,6 +3,7 @@ import pytest
 from huggingface_hub import constants
 
 from memoryhub.journal.models import Turn
+from tests.support import model as scripted
 from tests.support.api import CWD, ok
 from tests.support.model import Reply
 
@@ -96,3 +97,25 @@ def test_prefixes_reach_the_model_and_the_floor_holds(base, embeddings):
     assert (seen[0][:10], seen[1]) == ("passage: a", "query: car")
     base.configure(semantic={"minSimilarity": 0.8})
     assert base.ids("car") == []
+
+
+def test_all_workspaces_uses_the_model_of_one_that_has_it_on(base, embeddings, site):
+    base.add(("a", "the automobile stalls"))
+    base.add(("b", "a toy car"), ("c", "another automobile"), session="s2", cwd="/srv/other")
+    base.configure({"cwd": CWD}, semantic=REMOTE)
+    assert {hit.document.slug for hit in site.get("/knowledge/?q=car").context["hits"]} == {"s1-t1", "s2-t1"}
+
+
+def test_a_document_that_the_provider_refuses_is_shortened_or_left_to_words(base, embeddings, monkeypatch):
+    answer = scripted._Handler._send
+
+    def strict(handler, reply, body=None):
+        texts = embeddings.other_requests[-1].body["input"]
+        refused = any(len(text) > 512 or "hail" in text for text in texts)
+        return answer(handler, Reply(status=500, error="input is too large to process") if refused else reply, body)
+
+    monkeypatch.setattr(scripted._Handler, "_send", strict)
+    base.add(("a", "the automobile stalls " * 90), ("b", "hail and drizzle"), ("c", "the broth boils"))
+    base.configure(semantic=REMOTE)
+    assert status(base)["state"] == "ready"
+    assert [base.ids(q) for q in ("car", "soup", "rain", "drizzle")] == [["s1-t1"], ["s1-t3"], [], ["s1-t2"]]

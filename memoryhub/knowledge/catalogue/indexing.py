@@ -86,7 +86,7 @@ def put(workspace: Workspace, rows: Sequence[Document]) -> None:
                 row.save(force_update=True)
                 if not is_same:
                     Embedding.objects.filter(pk=row.pk).delete()
-        new = Document.objects.bulk_create(row for row in rows if row.pk is None)
+        new = Document.objects.bulk_create(row for row in rows if row.path not in earlier)
         catalogue.count += len(new)
         catalogue.has_successors |= any(row.supersedes for row in rows)
         catalogue.save(update_fields=["revision", "count", "has_successors"])

@@ -114,6 +114,7 @@ class _Scan:
         # What capture wrote during the walk has its row by now.
         known = {} if everything else dict(self.rows.filter(path__in=paths).values_list("path", "stamp"))
         read: dict[Workspace, list[Document]] = defaultdict(list)
+        former = dict(self.problems.filter(path__in=paths).values_list("path", "former_document"))
         problems, remarks = [], []
         for path in paths:
             stamp = 0
@@ -128,6 +129,7 @@ class _Scan:
                 if not S_ISREG(stat.st_mode):
                     raise Invalid(phrase("This is a link or a device, not a plain file."))
                 row, odd_fields = self._read(path, stamp, datetime.fromtimestamp(stat.st_mtime, UTC))
+                row.pk = former.get(path)
                 read[row.workspace].append(row)
                 if odd_fields:
                     remarks.append(self._problem(path, stamp, reduce(_joined, odd_fields), row.workspace))
@@ -139,6 +141,9 @@ class _Scan:
             indexing.put(workspace, rows)
         if read:
             self.problems.filter(path__in=[row.path for rows in read.values() for row in rows]).delete()
+        former |= dict(self.rows.filter(path__in=[each.path for each in problems]).values_list("path", "pk"))
+        for problem in problems:
+            problem.former_document = former.get(problem.path)
         self._report(problems + remarks)
         _remove_rows(self.key, [problem.path for problem in problems])
 

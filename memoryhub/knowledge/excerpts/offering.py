@@ -50,7 +50,7 @@ def _offer(request: ContextRequest, config: KnowledgeSettings) -> tuple[list[Pas
     if close.is_vague:
         return [], phrase("The prompt names no subject.")
     scores = {each.key: each.words / close.needed for each in close.candidates}
-    for key, nearness in semantic.nearness(request.prompt, catalogue, config).items():
+    for key, nearness in semantic.near(request.prompt, catalogue, config).items():
         scores[key] = max(scores.get(key, 0), nearness)
 
     shelf = _Shelf(request)

@@ -19,7 +19,7 @@ from memoryhub.knowledge.models import Catalogue, Document
 from memoryhub.knowledge.schema import KnowledgeSettings
 from memoryhub.knowledge.search import semantic
 from memoryhub.phrases import phrase
-from memoryhub.search.matching import Candidate, Matcher, Question
+from memoryhub.search.matching import Candidate, Matcher, Pool, Question
 from memoryhub.search.ranking import Score, rank
 from memoryhub.search.snippets import Snippet, snippet
 from memoryhub.text.cleaning import storable
@@ -58,6 +58,19 @@ class Results:
     hits: list[Hit]
     is_semantic: bool = False
     notice: str = ""
+    matchers: dict[int, Matcher] = field(default_factory=dict)  # by workspace
+
+    def describe(self, hits: Sequence[Hit], *, explain: bool) -> None:
+        """Gives snippets to the hits that will be shown."""
+        prefetch_related_objects([hit.document for hit in hits], "workspace")
+        for workspace_id, matcher in self.matchers.items():
+            own = [hit for hit in hits if hit.document.workspace_id == workspace_id]
+            weights, shares = matcher.weights(), matcher.shares([hit.document.pk for hit in own if explain])
+            for hit in own:
+                hit.snippet = _snippet(hit.document, weights)
+                if hit.parts and (by_term := shares.get(hit.document.pk)):
+                    scale = hit.parts.words / sum(by_term.values())
+                    hit.terms = {term: share * scale for term, share in sorted(by_term.items(), key=lambda t: -t[1])}
 
 
 def reach(caller: Caller, workspace: Workspace | None, config: KnowledgeSettings) -> list[int]:
@@ -91,7 +104,21 @@ def search(
     workspace: Workspace | None,
     explain: bool = False,
 ) -> Results:
-    """`config` and `workspace` are the asker's: they choose the embedding model, and who pays for it."""
+    results = ranked(workspace_ids, query, filters, limit, config=config, workspace=workspace)
+    results.describe(results.hits, explain=explain)
+    return results
+
+
+def ranked(
+    workspace_ids: Sequence[int],
+    query: str,
+    filters: Filters,
+    limit: int,
+    *,
+    config: KnowledgeSettings,
+    workspace: Workspace | None,
+) -> Results:
+    """Hits still to be described. The asker's `config` and `workspace` choose the embedding model, and who pays."""
     query = storable(query[: limits.QUERY_CHARS]).strip()
     if not query:
         return Results(as_hits(list(newest(workspace_ids, filters)[:limit])) if filters.labels else [])
@@ -99,14 +126,17 @@ def search(
     has_successors = any(each.has_successors for each in catalogues)
     wanted = limit + _SPARE_HITS * has_successors
     question = Question.parse(query, timezone.localdate(), filters.labels)
-    meaning = semantic.meaning_of(query, catalogues, config, workspace)
+    if workspace:
+        meaning = semantic.meaning_of(query, catalogues, config, workspace)
+    else:
+        meaning = semantic.meaning_across(query, catalogues)
     results = Results([], bool(meaning.share), meaning.notice)
 
-    matchers: dict[int, Matcher] = {}
+    matchers, pool = results.matchers, _pool(question, catalogues) if len(catalogues) > 1 else None
     candidates: list[Candidate] = []
     unembedded: set[int] = set()
     for each in catalogues:
-        match = partial(_match, question, wanted, meaning)
+        match = partial(_match, question, pool, wanted, meaning)
         (matchers[each.pk], found), complete = indexing.index_of(each.pk).read(match, indexing.state_of(each))
         candidates += found
         if meaning.share:
@@ -122,15 +152,6 @@ def search(
         if (row := rows.get(score.key)) and row.workspace_id in matchers
     ]
     results.hits = (_with_successors(hits, filters) if has_successors else hits)[:limit]
-    prefetch_related_objects([hit.document for hit in results.hits], "workspace")
-    for workspace_id, matcher in matchers.items():
-        own = [hit for hit in results.hits if hit.document.workspace_id == workspace_id]
-        weights, shares = matcher.weights(), matcher.shares([hit.document.pk for hit in own if explain])
-        for hit in own:
-            hit.snippet = _snippet(hit.document, weights)
-            if hit.parts and (by_term := shares.get(hit.document.pk)):
-                scale = hit.parts.words / sum(by_term.values())
-                hit.terms = {term: by_term[term] * scale for term in sorted(by_term, key=lambda term: -by_term[term])}
     return results
 
 
@@ -160,10 +181,17 @@ def successors_of(rows: Sequence[Document]) -> dict[int, Document]:
     return {row.pk: claim for row in rows if (claim := by_target.get((row.workspace_id, row.slug)))}
 
 
+def _pool(question: Question, catalogues: Sequence[Catalogue]) -> Pool:
+    pool = Pool()
+    for each in catalogues:
+        indexing.index_of(each.pk).read(partial(pool.add, question), indexing.state_of(each))
+    return pool
+
+
 def _match(
-    question: Question, limit: int, meaning: semantic.Meaning, searcher: tantivy.Searcher
+    question: Question, pool: Pool | None, limit: int, meaning: semantic.Meaning, searcher: tantivy.Searcher
 ) -> tuple[Matcher, list[Candidate]]:
-    matcher = Matcher(searcher, question)
+    matcher = Matcher(searcher, question, pool)
     return matcher, matcher.candidates(limit, meaning.scores)
 
 

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -22,11 +23,10 @@ from memoryhub.knowledge.models import Catalogue, Document, Embedding
 from memoryhub.knowledge.schema import KnowledgeSettings
 from memoryhub.phrases import message_of, phrase
 from memoryhub.search import local_model
-from memoryhub.search.embedders import Embedder
-from memoryhub.search.vectors import Vectors, pack, spread
+from memoryhub.search.embedders import BATCH, Embedder, prefixed
+from memoryhub.search.vectors import Vectors, nearness, pack, spread
 from memoryhub.workspaces.models import Workspace
 
-BATCH = 10  # the most that some providers take in one request
 _SEMANTIC_KEYS = ["semantic.enabled", "semantic.provider", "semantic.model"]
 _RUN_SECONDS = 20
 _MEANING_SHARE = 0.5
@@ -34,8 +34,7 @@ _QUERY_SECONDS, _BATCH_SECONDS = 4, 60
 
 
 def embedder_of(config: KnowledgeSettings) -> Embedder | None:
-    chosen = config.semantic
-    return Embedder(chosen.provider, chosen.model, chosen.passage_prefix.strip()) if chosen.enabled else None
+    return Embedder.of(config.semantic)
 
 
 def embed_soon(workspace: Workspace, config: KnowledgeSettings) -> None:
@@ -75,8 +74,8 @@ def _embed_batch(workspace: Workspace, embedder: Embedder) -> bool:
     if (catalogue := catalogues.first()) is None:
         return False
     rows = list(_pending(catalogue, embedder).order_by("revision").only("revision", "text")[:BATCH])
-    texts = [_prefixed(embedder.passage_prefix, row.text) for row in rows]
-    vectors = embedder.embed(texts, plugin=KnowledgeSettings.name, workspace=workspace, timeout=_BATCH_SECONDS)
+    texts = [row.text for row in rows]
+    vectors = embedder.embed_passages(texts, plugin=KnowledgeSettings.name, workspace=workspace, timeout=_BATCH_SECONDS)
     with write_transaction():
         # This also locks the catalogue, so no document can go between the check and the insert.
         catalogues.update(embedded_revision=rows[-1].revision if len(rows) == BATCH else catalogue.revision)
@@ -84,7 +83,7 @@ def _embed_batch(workspace: Workspace, embedder: Embedder) -> bool:
         made = [
             Embedding(document=row, workspace=workspace, revision=row.revision, vector=pack(vector))
             for row, vector in zip(rows, vectors, strict=True)
-            if (row.pk, row.revision) in current
+            if vector is not None and (row.pk, row.revision) in current
         ]
         Embedding.objects.bulk_create(made, ignore_conflicts=True)
     return len(rows) == BATCH
@@ -146,7 +145,7 @@ def meaning_of(
     try:
         if not ready:
             raise Refusal(status(catalogues, config).reason or phrase("It is still being prepared."))
-        asked = _prefixed(config.semantic.query_prefix, query)
+        asked = prefixed(config.semantic.query_prefix, query)
         (vector,) = embedder.embed([asked], plugin=KnowledgeSettings.name, workspace=workspace, timeout=_QUERY_SECONDS)
     except (Refusal, Wait) as error:
         text = phrase(
@@ -162,16 +161,28 @@ def meaning_of(
     return meaning
 
 
-def nearness(prompt: str, catalogue: Catalogue, config: KnowledgeSettings) -> dict[int, float]:
-    """The documents that are near by meaning alone: 1 is halfway from unrelated to the same. No provider is called."""
+def meaning_across(query: str, catalogues: Sequence[Catalogue]) -> Meaning:
+    """For a search from no one workspace: each one's documents by the model that it has chosen."""
+    workspaces = Workspace.objects.filter(pk__in=[catalogue.pk for catalogue in catalogues])
+    configs = {each.pk: config for each, config in store.load_each(KnowledgeSettings, workspaces).items()}
+    groups = defaultdict(list)
+    for catalogue in catalogues:
+        groups[configs[catalogue.pk].semantic].append(catalogue)
+    whole = Meaning()
+    for group in groups.values():
+        part = meaning_of(query, group, configs[group[0].pk], group[0].workspace if len(group) == 1 else None)
+        whole.share, whole.notice = max(whole.share, part.share), whole.notice or part.notice
+        whole.scores |= part.scores
+        whole.vectors |= part.vectors
+    return whole
+
+
+def near(prompt: str, catalogue: Catalogue, config: KnowledgeSettings) -> dict[int, float]:
+    """The documents that are near by meaning alone, each with a score of 1 or more. No provider is called."""
     if config.semantic.provider:
         return {}
     least, cosines = config.semantic.min_similarity, meaning_of(prompt, [catalogue], config, None).cosines
-    return {key: score for key, cosine in cosines.items() if (score := 2 * (cosine - least) / (1 - least)) >= 1}
-
-
-def _prefixed(prefix: str, text: str) -> str:
-    return f"{prefix.strip()} {text}".lstrip()
+    return {key: score for key, cosine in cosines.items() if (score := nearness(cosine, least)) >= 1}
 
 
 class _Follower:

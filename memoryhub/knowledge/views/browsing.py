@@ -7,12 +7,12 @@ from django.views.decorators.http import require_GET, require_POST
 
 from memoryhub import limits
 from memoryhub.config import store
-from memoryhub.errors import Invalid, TooLarge
+from memoryhub.errors import Conflict, Invalid, TooLarge
 from memoryhub.journal.models import Turn
 from memoryhub.knowledge.catalogue import documents, problems
 from memoryhub.knowledge.catalogue.roots import Root
 from memoryhub.knowledge.forms import RedactionTrialForm
-from memoryhub.knowledge.models import KIND_TITLES, Catalogue, Document
+from memoryhub.knowledge.models import KIND_TITLES, Catalogue, Document, Problem
 from memoryhub.knowledge.schema import KnowledgeSettings
 from memoryhub.knowledge.search import finding, semantic
 from memoryhub.knowledge.search.finding import Filters
@@ -22,7 +22,7 @@ from memoryhub.web.pages import chosen_workspace, chosen_workspaces
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 
-_PAGE_HITS = 25
+_PAGE_HITS, _MOST_HITS = 25, 250
 _LABELLED_DOCUMENTS = 1000  # the filters offer the tags and tools of this many of the newest
 _LISTED_PROBLEMS = 50
 
@@ -35,8 +35,11 @@ def index(request: HttpRequest) -> HttpResponse:
     filters = Filters(*(request.GET.get(name, "") for name in ("kind", "tag", "tool")))
     context: dict[str, Any] = {"q": query, "filters": filters, "config": config, "shows_workspace": len(ids) > 1}
     if query:
-        results = finding.search(ids, query, filters, _PAGE_HITS, config=config, workspace=workspace, explain=True)
-        context |= {"hits": results.hits, "notice": results.notice}
+        results = finding.ranked(ids, query, filters, _MOST_HITS, config=config, workspace=workspace)
+        found = Paginator(results.hits, _PAGE_HITS).get_page(request.GET.get("page"))
+        results.describe(list(found), explain=True)
+        limit = _MOST_HITS if len(results.hits) == _MOST_HITS else None
+        context |= {"hits": list(found), "page": found, "notice": results.notice, "limit": limit}
     else:
         page = Paginator(finding.newest(ids, filters), _PAGE_HITS).get_page(request.GET.get("page"))
         context |= {"hits": finding.as_hits(list(page)), "page": page}
@@ -58,6 +61,9 @@ def index(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def document(request: HttpRequest, id: int) -> HttpResponse:
+    if broken := Problem.objects.filter(former_document=id).exclude(workspace=None).first():
+        access.get(caller_of(request), Problem.objects.all(), pk=broken.pk)
+        raise Conflict(phrase("%(path)s cannot be read as it is now. %(cause)s", path=broken.path, cause=broken.cause))
     row = access.get(caller_of(request), Document.objects.all(), pk=id)
     text = finding.read(row)
     try:
