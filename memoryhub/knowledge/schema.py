@@ -70,7 +70,7 @@ class RecallSettings(Section):
         group=_RECALL,
     )
     excerpt_chars: int = setting(
-        2100, _("Budget for excerpts"), _("Characters for one prompt."), group=_RECALL, ge=200, le=20_000
+        2400, _("Budget for excerpts"), _("Characters for one prompt."), group=_RECALL, ge=200, le=20_000
     )
     fixes: bool = setting(
         True,

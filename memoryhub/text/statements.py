@@ -24,7 +24,7 @@ SPECIFIC = re.compile(r"`[^`]|\w[/\\_]\w|[a-z]\.[a-z]{2}|[a-z][A-Z]|\d\.\d+\.\d|
 _NARRATION = re.compile(
     r"\W*(?:(?:now|first|next|ok(?:ay)?|great|good|perfect)\W+)*"
     r"(?:let me|let['’]s|i['’]ll|i will|i['’]m (?:going to|now|\w+ing)|i need to|want me to|would you like|shall i)\b"
-    r"|(?:.{0,8}[，,！!]|[现現]在|首先|接下[来來])?(?:[让讓]我|我[来來将將先再]|正在)",
+    r"|(?:.{0,8}[，,！!]|[现現]在|首先|接下[来來])?(?:[让讓]我|我[来來将將先再要会會]|正在)",
     re.IGNORECASE,
 )
 

@@ -72,3 +72,14 @@ def test_other_languages_have_stems_and_stop_words(base, keep_all):
     )
     assert (base.ids("миграциями"), base.ids("para desplegar una")) == (["s1-t1"], ["s1-t2"])
     assert base.ids("el color de la luna en el mar") == []
+
+
+def test_a_title_leaves_out_the_pleasantries(base):
+    base.add(("Awesome, thanks! Why is the invoice export slow?", "It reads `orders` twice."))
+    assert base.search("invoice")["hits"][0]["title"] == "Why is the invoice export slow?"
+
+
+def test_headings_rulers_and_the_prompts_own_words_are_not_quoted(base):
+    answer = "## Summary of Changes\n\nDone!\n\n★ ───────── The invoice export now streams from `orders_view`."
+    base.add(("Speed up the invoice export. The invoice export is slow.", answer))
+    assert recall(base, "The invoice export is slow").endswith("→ ★ The invoice export now streams from `orders_view`.")

@@ -57,14 +57,15 @@ def judge(question: str, answer: str, tool_calls: int = 0, failed_calls: int = 0
     question, answer = _ends(question), _ends(answer)
     asked = set(_content(question))
     said, told = _amount(asked), _amount(item for item in _content(answer) if item not in asked)
-    is_bare_value = bool(asked) and len(answer.split()) <= 3 and re.fullmatch(r"\W*\d[\d.:]*\W*", answer) is not None
+    is_bare_value = len(answer.split()) <= 3 and re.fullmatch(r"\W*\d[\d.:]*\W*", answer) is not None
+    gives_number = is_bare_value or (said >= 2 and set(re.findall(r"\d+", answer)) - set(re.findall(r"\d+", question)))
     explains = (told and _EXPLAINS.search(fold(answer))) or (said >= 2 and _EXPLAINS.search(fold(question)))
     return Salience(
         answer=round(min(told * 0.05, 0.4), 2),
         request=round(min(max(said - 2, 0) * 0.04, 0.25), 2),
         specifics=0.1 if told and SPECIFIC.search(answer) else 0.0,
         reasons=0.2 if explains else 0.0,
-        question=0.25 if asked and (told or is_bare_value) and asks(question) else 0.0,
+        question=0.25 if asked and (told or gives_number) and asks(question) else 0.0,
         work=(0.1 if failed_calls else 0.05) if told and tool_calls else 0.0,
     )
 

@@ -15,6 +15,7 @@ from memoryhub.phrases import phrase
 from memoryhub.text.blocks import FENCE, lines_outside_fences
 from memoryhub.text.cleaning import one_line, storable
 from memoryhub.text.markdown import as_body, without_markup
+from memoryhub.text.sentences import split_sentences
 from memoryhub.text.statements import is_vague, statements, subject_of
 
 TITLE_CHARS = 80
@@ -69,10 +70,16 @@ class Page:
 def title_for(question: str, answer: str) -> str:
     """The first line of the question that names a subject. After "yes", the answer's first sentence that does."""
     asked = [line for line in question[:2000].splitlines() if re.search(r"\w", line) and not FENCE.match(line)]
-    lines = (without_markup(line.strip()) for line in asked)
+    lines = (_from_its_subject(without_markup(line.strip())) for line in asked)
     told = (each.text.replace("`", "").rstrip(":：") for each in statements(answer[:2000]) if each.tells)
     titles, again = tee(one_line(line, TITLE_CHARS) for line in chain(lines, told))
     return next(filter(_names_a_subject, titles), "") or next(again, "Untitled")
+
+
+def _from_its_subject(line: str) -> str:
+    """Without an opening such as "Great, thanks!" before it."""
+    first = next(filter(subject_of, split_sentences(line)), line)
+    return line[line.find(first) :]
 
 
 def _names_a_subject(line: str) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -24,11 +25,16 @@ _READ_CHARS = 8000
 _LONGEST_STRUGGLE = 8
 _SHORT_LISTING = 4
 _TURN_FLOOR = 0.45  # of the best turn's score
-_NEWEST_BONUS = 0.2
+_NEWEST_BONUS = 0.3
+_FEWEST_WORDS = 3
+_ECHO = 0.5  # a request with more of its terms in the prompt tells the agent nothing new
+_MOST_LINES = 12  # of one turn
 _GO_AHEAD = 0.8  # of a turn's score, for the one that only said "yes" to it
 _TURN_POWER, _MATCH_POWER, _NEIGHBOUR = 1.6, 2.0, 0.5
 _OPENING_CHARS, _DEPTH_POWER = 200, -0.7  # an answer gives its gist first
 _SPECIFIC, _NARRATION, _ASKED = 2.5, 0.3, 0.3
+_VALUE_OR_SENTENCE = re.compile(r"[^\W\d]\W*\d|\d\d|[^\W\d][.。]$")
+_RULER = re.compile(r"[─━═]{3,}")
 _STILL_WRONG = re.compile(
     r"\bstill\b.{0,30}\b(?:fail|broken|err|crash|hang|wrong|same|not\b|no\b|get|see|happen|there|tim(?:es|ing) out)"
     r"|\bstill \w+n['’]?t|^\W*(?:nope|still)\b|\bsame (?:error|problem|issue|failure|thing|result)|\bno (?:luck|change)"
@@ -56,7 +62,7 @@ class Past:
         """What it says, each with its worth before any prompt is known."""
         lines, depth = [], 0
         for each in statements(cut_middle(self.answer, _READ_CHARS)):
-            if each.tells or each.is_specific:
+            if each.is_specific or (each.tells and not _is_label(each)):
                 lines.append(Line.of(each, _worth(each) * (1 + depth / _OPENING_CHARS) ** _DEPTH_POWER))
                 depth += len(each.text)
         said = statements("\n\n".join(line.text for line in own_lines(self.question[:_READ_CHARS])))
@@ -83,7 +89,7 @@ class Line:
 
     @classmethod
     def of(cls, statement: Statement, worth: float, *, must_match: bool = False) -> "Line":
-        text = one_line(statement.text, _STATEMENT_CHARS)
+        text = one_line(_RULER.sub(" ", statement.text), _STATEMENT_CHARS)
         return cls(text, frozenset(terms(text)), worth, must_match)
 
     @property
@@ -135,23 +141,32 @@ def outcomes(matches: Sequence[tuple[float, Past]], following: Callable[[Past], 
 def choose(turns: Sequence[Excerpt], weights: Mapping[str, float], budget: int, sent: Set[str]) -> list[Excerpt]:
     """Fills the budget with the best lines, less those whose keys were `sent`. The newest excerpt comes first."""
     seen: set[str] = set()
+    taken: Counter[int] = Counter()
     for _value, turn, place in sorted(_valued(turns, weights), key=lambda each: -each[0]):
         line = turn.past.lines[place]
         cost = len(line.text) + 3 + (0 if turn.chosen else _HEADING_CHARS + min(len(turn.title), TITLE_CHARS))
         is_one_too_many = not turn.chosen and sum(bool(each.chosen) for each in turns) == _MOST_EXCERPTS
-        if cost > budget or is_one_too_many or line.text in seen:
+        if cost > budget or is_one_too_many or line.text in seen or taken[turn.past.key] == _MOST_LINES:
             continue
         seen.add(line.text)
+        taken[turn.past.key] += 1
         if line.key not in sent:
             turn.chosen.add(place)
-            budget -= cost
+        budget -= cost  # or a session that stays on one subject would be handed ever worse lines
     newest_first = sorted(turns, key=lambda turn: turn.past.time, reverse=True)
     _drop_outdated(newest_first, weights)
     return [turn for turn in newest_first if turn.chosen]
 
 
+def _is_label(statement: Statement) -> bool:
+    """As "Summary of changes" is, or the "1." before an item."""
+    if statement.listing or _VALUE_OR_SENTENCE.search(statement.text):
+        return False
+    return len(subject_of(statement.text)) < _FEWEST_WORDS
+
+
 def _worth(statement: Statement) -> float:
-    if not statement.tells:
+    if not statement.tells or len(statement.text) > _STATEMENT_CHARS:
         return _NARRATION
     # A long listing is in the repository by now, or out of date.
     return _SPECIFIC if statement.listing <= _SHORT_LISTING and statement.is_specific else 1.0
@@ -163,7 +178,8 @@ def _valued(turns: Sequence[Excerpt], weights: Mapping[str, float]) -> Iterable[
     best = max((match for own in matches for match in own), default=0) or 1
     for turn, own in zip(turns, matches, strict=True):
         for place, line in enumerate(turn.past.lines):
-            if own[place] or not line.must_match:
+            echoes = len(line.terms & weights.keys()) > len(line.terms) * _ECHO
+            if not line.must_match or (own[place] and not echoes):
                 near = max(own[max(place - 1, 0) : place + 2])
                 match = math.sqrt(own[place] / best) + _NEIGHBOUR * math.sqrt(near / best)
                 yield turn.score**_TURN_POWER * math.exp(_MATCH_POWER * match) * line.worth, turn, place

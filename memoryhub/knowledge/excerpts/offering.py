@@ -21,6 +21,7 @@ from memoryhub.search.closeness import closeness
 from memoryhub.text.cleaning import one_line
 
 _HEADING = "## Excerpts from earlier sessions, newest first (knowledge_read gives an id in full)"
+_SURE = 1.5  # a closeness from which the whole budget is spent
 _COMMAND_CHARS = 200
 _COMMANDS = 3
 _LONGEST_GAP = 3  # a turn with nothing in it has no document
@@ -60,7 +61,8 @@ def _offer(request: ContextRequest, config: KnowledgeSettings) -> tuple[list[Pas
         return missed, phrase("No earlier turn is close enough to the prompt.")
     turns = choosing.outcomes(matches, shelf.following)
     shelf.add_commands(turns)
-    chosen = choosing.choose(turns, close.weights, config.recall.excerpt_chars, request.sent)
+    budget = int(config.recall.excerpt_chars * min(matches[0][0] / _SURE, 1))
+    chosen = choosing.choose(turns, close.weights, budget, request.sent)
     return list(map(shelf.passage, chosen)), "" if chosen else phrase("The closest turns have nothing new to add.")
 
 
