@@ -1,10 +1,8 @@
 """Text to vectors, on this machine or through a provider."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +11,6 @@ from django.utils.translation import gettext_noop
 
 from memoryhub.errors import Unavailable
 from memoryhub.llm import calls
-from memoryhub.llm.failures import Cause, ModelFailure
 from memoryhub.phrases import phrase
 from memoryhub.search import local_model
 from memoryhub.search.options import SemanticSettings
@@ -21,10 +18,7 @@ from memoryhub.workspaces.models import Workspace
 
 BATCH = 10  # the most that some providers take in one request
 _TEXT_CHARS = 2000
-_SHORTER_CHARS = (_TEXT_CHARS, 1000, 450, 200)  # 450 Chinese characters fit llama.cpp's batch of 512 tokens
 _NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u024f]")
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -59,29 +53,10 @@ class Embedder:
         vectors = calls.embed(route, plugin=plugin, purpose=purpose, workspace=workspace, texts=texts, timeout=timeout)
         return np.array(vectors, dtype=np.float32)
 
-    def embed_passages(
-        self, texts: Sequence[str], *, plugin: str, workspace: Workspace, timeout: float
-    ) -> list[np.ndarray | None]:
-        """A text that the provider refuses costs only itself: it is shortened, and gets None if that is no help."""
-        embed = partial(self.embed, plugin=plugin, workspace=workspace, timeout=timeout)
-
-        def attempt(batch: Sequence[str]) -> list[np.ndarray | None]:
-            try:
-                return list(embed([prefixed(self.passage_prefix, text) for text in batch]))
-            except ModelFailure as failure:
-                if failure.retry_after or failure.cause in (Cause.UNREACHABLE, Cause.TIMEOUT):
-                    raise
-                embed(["test"])  # servers word "too long" in many ways. If this fails too, the route is at fault
-                return []
-
-        def alone(text: str) -> np.ndarray | None:
-            for start in dict.fromkeys(text[:size] for size in _SHORTER_CHARS):
-                if found := attempt([start]):
-                    return found[0]
-            log.warning("%s refuses a text even when shortened, so only its words will find it", self)
-            return None
-
-        return (len(texts) > 1 and attempt(texts)) or list(map(alone, texts))
+    def embed_passages(self, texts: Sequence[str], *, plugin: str, workspace: Workspace, timeout: float) -> np.ndarray:
+        """One that a provider refuses however short it is cut gets a vector of zeros."""
+        passages = [prefixed(self.passage_prefix, text) for text in texts]
+        return self.embed(passages, plugin=plugin, workspace=workspace, timeout=timeout)
 
     def reads(self, text: str) -> bool:
         """To an English model all Chinese texts look alike, and so do all Russian ones."""

@@ -20,7 +20,7 @@ _LENIENCE = 2
 
 @dataclass
 class _Slot:
-    vector: bytes | None = None  # empty if the model refuses the text
+    vector: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Nearby:
             batch, owed = owed[:size], owed[size:]
             made = embedder.embed_passages(batch, plugin=self.plugin, workspace=self.workspace, timeout=_SEARCH_SECONDS)
             for text, vector in zip(batch, made, strict=True):
-                slots[text].vector = b"" if vector is None else pack(vector)
+                slots[text].vector = pack(vector)
         vectors = Vectors()
         for place, text in enumerate(texts):
             if packed := slots[text].vector:

@@ -73,10 +73,10 @@ def test_searching_as_you_type(server, page):
 
 
 def test_hits_are_counted_and_paged(base, site):
-    base.add(*["Why is it slow?"] * 30)
+    base.add(*["Why is the invoice export slow?"] * 30)
     first, second = (site.get(f"/knowledge/?q=lockfile&page={n}").content.decode() for n in (1, 2))
     assert ("1–25 of 30" in first, "q=lockfile&amp;page=2" in first, "26–30 of 30" in second) == (True, True, True)
-    assert second.count("lockfile</mark>") == 5
+    assert second.count("<mark>lockfile</mark>") == 5
 
 
 def test_across_workspaces_a_word_is_worth_the_same_in_each(base, site, keep_all):

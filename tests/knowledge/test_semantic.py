@@ -3,7 +3,6 @@ import pytest
 from huggingface_hub import constants
 
 from memoryhub.journal.models import Turn
-from tests.support import model as scripted
 from tests.support.api import CWD, ok
 from tests.support.model import Reply
 
@@ -106,16 +105,10 @@ def test_all_workspaces_uses_the_model_of_one_that_has_it_on(base, embeddings, s
     assert {hit.document.slug for hit in site.get("/knowledge/?q=car").context["hits"]} == {"s1-t1", "s2-t1"}
 
 
-def test_a_document_that_the_provider_refuses_is_shortened_or_left_to_words(base, embeddings, monkeypatch):
-    answer = scripted._Handler._send
-
-    def strict(handler, reply, body=None):
-        texts = embeddings.other_requests[-1].body["input"]
-        refused = any(len(text) > 512 or "hail" in text for text in texts)
-        return answer(handler, Reply(status=500, error="input is too large to process") if refused else reply, body)
-
-    monkeypatch.setattr(scripted._Handler, "_send", strict)
-    base.add(("a", "the automobile stalls " * 90), ("b", "hail and drizzle"), ("c", "the broth boils"))
+def test_a_document_that_the_provider_refuses_is_shortened_or_left_to_words(base, embeddings):
+    embeddings.batch_tokens, embed = 200, embeddings.embed
+    embeddings.embed = lambda text: [0.0] * 4 if "hail" in text else embed(text)  # as for one that is never taken
+    base.add(("a", "汽车 automobile " * 300), ("b", "hail and drizzle"), ("c", "the broth boils"))
     base.configure(semantic=REMOTE)
     assert status(base)["state"] == "ready"
     assert [base.ids(q) for q in ("car", "soup", "rain", "drizzle")] == [["s1-t1"], ["s1-t3"], [], ["s1-t2"]]

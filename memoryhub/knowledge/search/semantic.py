@@ -83,7 +83,7 @@ def _embed_batch(workspace: Workspace, embedder: Embedder) -> bool:
         made = [
             Embedding(document=row, workspace=workspace, revision=row.revision, vector=pack(vector))
             for row, vector in zip(rows, vectors, strict=True)
-            if vector is not None and (row.pk, row.revision) in current
+            if vector.any() and (row.pk, row.revision) in current
         ]
         Embedding.objects.bulk_create(made, ignore_conflicts=True)
     return len(rows) == BATCH
