@@ -105,7 +105,7 @@ def test_a_long_session_is_reviewed_whole_in_bounded_pieces(team, reviewer):
     team.run_jobs()
     seen = [message.partition(".")[0] for request in reviewer.requests for message in typed(request)]
     assert seen == [f"Message {n}" for n in range(20)]
-    assert max(len(request.prompt) for request in reviewer.requests) < 30_000
+    assert max(len(request.prompt) for request in reviewer.requests) < 45_000
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@
 
 import pytest
 import yaml
-from memoryhub.skills.proposing import Filer
 from skills_ref import validate
 
+from memoryhub.skills.learning.cues import review
+from memoryhub.skills.learning.cues.finder import find_rules
 from tests.skills.helpers import MARKER, draft
 from tests.support.api import ok
 
@@ -53,13 +54,12 @@ def test_switched_off_it_proposes_nothing(team):
 def test_a_rule_follows_a_proposal_that_is_approved_during_its_review(team, monkeypatch):
     team.say(SCOPE, session="a")
     (first,) = team.pending()
-    file_rules = Filer.file_rules
 
-    def approved_meanwhile(filer, *findings):
+    def approved_meanwhile(message):
         ok(team.decide("approve", first))
-        return file_rules(filer, *findings)
+        return find_rules(message)
 
-    monkeypatch.setattr(Filer, "file_rules", approved_meanwhile)
+    monkeypatch.setattr(review, "find_rules", approved_meanwhile)
     team.say(SIGN, session="b")
     (update,) = team.pending()
     assert update["action"] == "update" and SCOPE in update["content"] and SIGN in update["content"]

@@ -1,9 +1,9 @@
+import json
 import random
 from pathlib import Path
 
 import pytest
 
-from benchmarks.rules import score
 from memoryhub.skills.learning.cues.finder import find_rules
 from memoryhub.skills.lessons.kinds import kind_of
 
@@ -12,10 +12,14 @@ DATA = Path(__file__).parent / "data"
 
 @pytest.mark.parametrize("name", ["conventions", "conventions-tuning", "conventions-held-out"])
 @pytest.mark.parametrize("language", ["en", "zh"])
-def test_it_meets_the_target(name, language):
-    result = score(DATA / f"{name}.jsonl", language)
-    assert result.precision >= 0.85
-    assert result.recall >= 0.70
+def test_it_tells_invented_rules_from_their_lookalikes(name, language):
+    """These messages are far tidier than real ones, so this guards against regressions and measures nothing."""
+    cases = map(json.loads, (DATA / f"{name}.jsonl").read_text(encoding="utf-8").splitlines())
+    read = [(case, [rule.text for rule in find_rules(case["user"])]) for case in cases if case["lang"] == language]
+    found = [any(case["key"] in rule for rule in rules) for case, rules in read if case["lasting"]]
+    invented = sum(bool(rules) for case, rules in read if not case["lasting"])
+    assert sum(found) >= 0.85 * (sum(found) + invented)
+    assert sum(found) >= 0.70 * len(found)
 
 
 @pytest.mark.parametrize(
@@ -37,6 +41,8 @@ def test_it_meets_the_target(name, language):
         ),
         ("Run the seed script first. Do that every time.", ["Run the seed script first."]),
         ("Always say `a. b` in docs, e.g. in titles.", ["Always say `a. b` in docs, e.g. in titles."]),
+        ("2、以后都用中文回答我。", ["以后都用中文回答我。"]),
+        ("**Never push to main.", ["Never push to main."]),
         ("Always use Poetry. Actually, scratch that.", []),
         ("> Always use tabs.\n\n```\nNever use spaces.\n```", []),
         ("Summarise this email:\nAlways wear a badge.", []),
