@@ -73,7 +73,7 @@ def test_a_repeated_rule_is_one_proposal_that_sorts_higher(team):
     first, second = team.pending()
     assert (first["name"], first["support"], second["support"]) == ("commit-conventions", 2, 1)
     assert first["content"].count("sign your commits") == 1
-    assert team.html("/inbox/", item=first["id"]).count("#turn-") == 4
+    assert team.html("/proposals/", item=first["id"]).count("#turn-") == 4
 
 
 def test_new_rules_join_the_pending_proposal_and_then_the_skill(team):
@@ -134,11 +134,11 @@ def test_an_overtaken_proposal_can_be_brought_up_to_date(team, reviewer):
     [proposal] = team.pending()
     renew = f"/skills/proposals/{proposal['id']}/renew"
     assert proposal["target"] == ".agents/skills/releasing/SKILL.md"
-    assert renew not in team.html("/inbox/") and team.site.post(renew).status_code == 409
+    assert renew not in team.html("/proposals/") and team.site.post(renew).status_code == 409
 
     team.write("releasing", "- Tag from trunk.\n- Announce it by mail.\n- Sign the tag.")
     assert team.decide("approve").status_code == 409
-    assert renew in team.html("/inbox/") and team.site.post(renew).status_code == 302
+    assert renew in team.html("/proposals/") and team.site.post(renew).status_code == 302
     assert ok(team.decide("approve"))["warnings"] == ["The update would drop this rule: Announce it by mail."]
     assert team.text("releasing").endswith("- Tag from trunk.\n- Sign the tag.\n- Announce it in the chat channel.\n")
 

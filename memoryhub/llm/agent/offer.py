@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Count
+from django.dispatch import Signal
 from django.utils import timezone
 
 from memoryhub.accounts.callers import Caller
@@ -24,6 +25,8 @@ from memoryhub.workspaces.models import Workspace
 
 NAME = "agent"
 _TOKENS_A_TURN = 400  # a review's input and reply, with the instructions shared among a pack of sessions
+
+accepted = Signal()  # with `workspaces`, whose backlog the user wants read
 
 
 @dataclass
@@ -48,6 +51,7 @@ def accept(caller: Caller) -> None:
             raise Conflict(phrase("Another provider is named “agent”. Add one with the protocol agent yourself."))
         provider = providers.save(caller, name or NAME, providers.ProviderFields(protocol="agent"))
         store.update(caller, ModelSettings, {"provider": provider.name, "model": NAME})
+        accepted.send(None, workspaces=list(access.visible(caller)))
 
 
 def has_consented(user: User) -> bool:

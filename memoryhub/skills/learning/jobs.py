@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from math import ceil
+from typing import Any
 
 from django.db.models import Count, Q, QuerySet
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -14,6 +16,7 @@ from memoryhub.jobs import queue
 from memoryhub.jobs.kinds import Lane, job
 from memoryhub.jobs.models import Job
 from memoryhub.journal.models import Session, Turn
+from memoryhub.llm.agent import offer
 from memoryhub.phrases import phrase
 from memoryhub.skills.evidence.journal import exchanges_of
 from memoryhub.skills.learning import progress
@@ -116,6 +119,20 @@ def read_backlog(workspaces: Sequence[Workspace]) -> bool:
             progress.request(sessions, again=Q(model_missed=True))
             _start(workspace)
     return bool(routed)
+
+
+@receiver(offer.accepted)
+def _read_with_agents(workspaces: Sequence[Workspace], **_: Any) -> None:
+    """A workspace with a route of its own is left out: the click did not consent to spending there."""
+    read_backlog([each for each in workspaces if not store.load(DistillSettings, each).provider])
+
+
+def missed_by_model(workspaces: Sequence[Workspace]) -> list[Workspace]:
+    """Those that have a model now, and sessions that only the cues have read."""
+    missed = Checkpoint.objects.filter(session__workspace__in=workspaces, model_missed=True)
+    keys = set(missed.values_list("session__workspace", flat=True).distinct())
+    settings = {each: store.load(DistillSettings, each) for each in workspaces if each.pk in keys}
+    return [each for each, own in settings.items() if own.enabled and progress.route_for(own)]
 
 
 def estimate_backlog(workspaces: Sequence[Workspace]) -> dict[str, int]:

@@ -186,6 +186,16 @@ class Filer:
             self._touched[self.shelf.scope, name] = text
         self._skipped = self._skipped or phrase("%(name)s says this already.", name=name)
 
+    def describe(self, name: str, description: str) -> None:
+        """Say anew when to load a skill, in the lessons that may start it or as a change to its file."""
+        description, skill = self._redact(storable(description)), self.skill(name)
+        for lesson in [each for each in self.lessons if each.skill == name and each.is_open]:
+            lesson.wording["description"] = description
+            self._save(lesson)
+        if skill and self.can_update(skill) and one_line(description) != skill.document.description:
+            draft = Document.new(skill.name, description, "", skill.document.when_to_use)
+            self._touched[self.shelf.scope, skill.name] = draft.text(portable=False)
+
     def propose(self) -> None:
         """Rebuild the proposals of the skills that were touched and, if so set, apply what has no warning."""
         for (scope, name), draft in self._touched.items():
@@ -252,14 +262,16 @@ class Filer:
         replaced = (old and old.is_open and self.find(old.replaces_id or 0)) or old
         if replaced and replaced.state != LessonState.APPROVED:
             replaced = old
+        # One that is in no file yet can go where its reviser would have put it.
+        stays = old if old and not (finding.skill and replaced and replaced.is_open) else None
         return Lesson(
             workspace=self.workspace,
             state=LessonState.MAYBE if finding.maybe else LessonState.PENDING,
             text=finding.text,
             proposed=finding.text,
             scope=old.scope if old else self.shelf.scope.value,
-            skill=old.skill if old else self.skill_for(finding.text, finding.skill),
-            heading=old.heading if old else one_line(self._redact(finding.heading), 100).lstrip("# "),
+            skill=stays.skill if stays else self.skill_for(finding.text, finding.skill),
+            heading=stays.heading if stays else one_line(self._redact(finding.heading), 100).lstrip("# "),
             wording={"description": self._redact(finding.description)} if finding.description else {},
             replaces=replaced,
             made_by=self.made_by,

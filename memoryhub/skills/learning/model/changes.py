@@ -47,6 +47,9 @@ def file_reply(filer: Filer, reply: Reply, turns: list[Turn], shown: Library, as
         own = [turns[number - 1] for number in sorted(set(change.turns))]
         _file(filer, change, own, shown.descriptions | reply.descriptions)
         cited += own
+    for name, description in reply.descriptions.items():
+        if description and description != shown.descriptions.get(name):
+            filer.describe(name, description)
     return cited
 
 
@@ -59,7 +62,7 @@ def _file(filer: Filer, change: Change, turns: list[Turn], descriptions: dict[st
         turns,
         quote=_quote(change.text or (old.text if old else ""), turns),
         skill=change.skill,
-        heading=change.heading,
+        heading=change.heading or (old.heading if old and old.skill == change.skill else ""),
         description=descriptions.get(change.skill or (old.skill if old else ""), ""),
         held=not change.turns and not (old and old.is_open),  # nobody asked for it
         guard=change.guard.model_dump() if change.guard and (change.guard.command or change.guard.path) else None,
