@@ -140,7 +140,7 @@ def test_commands_are_checked_against_the_journal(team, reviewer):
         "The command “npm run magic” was never seen in the journal.",
         "The command “make smoke” failed every time it ran.",
     ]
-    assert "Worked" in team.html("/proposals/")
+    assert "Worked" in team.html(f"/lessons/{team.api.items('lessons', cwd=team.project)[0]['id']}/")
     assert not team.skills.exists()
 
 

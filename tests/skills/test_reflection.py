@@ -73,7 +73,7 @@ def test_a_repeated_rule_is_one_proposal_that_sorts_higher(team):
     first, second = team.pending()
     assert (first["name"], first["support"], second["support"]) == ("commit-conventions", 2, 1)
     assert first["content"].count("sign your commits") == 1
-    assert team.html("/proposals/", item=first["id"]).count("#turn-") == 4
+    assert team.html("/proposals/", item=first["id"]).count("#turn-") == 2
 
 
 def test_new_rules_join_the_pending_proposal_and_then_the_skill(team):

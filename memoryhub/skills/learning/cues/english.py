@@ -234,7 +234,10 @@ ENGLISH = Cues(
         r"\b(?:second|third|fourth|last) time\b|\byou (?:just )?(?:added|wrote|used|put)\b|\byours\b|"
         r"\bhow many times\b|\b(?:fyi|btw|psa|heads[- ]up|reminder|for the record)\b",
     ),
-    leans=any_of(rf"\b(?:do(?:ing)?|like) {_THIS}\b(?! (?:in|with|by|when|before|after)\b)[^:]*$", rf"\bforget (?:the|that|my|our) {_RULE}\b"),
+    leans=any_of(
+        rf"\b(?:do(?:ing)?|like) {_THIS}\b(?! (?:in|with|by|when|before|after)\b)[^:]*$",
+        rf"\bforget (?:the|that|my|our) {_RULE}\b",
+    ),
     forgets=any_of(
         rf"(?<!always )\b(?:forget|drop|remove|delete|scrap|ignore|retire)(?: about)? (?:the|that|my|our) "
         rf"(?:(?:old )?{_RULE} (?:about|on|for|against|that|to|of) (.+)|(.{{1,60}}?) {_RULE}\W*(?:$|[,;]))",
