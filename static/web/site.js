@@ -85,6 +85,6 @@ document.addEventListener("keydown", (event) => {
   // A held key, or one pressed while the page is changing, must not act on something that nobody has seen.
   if (!control?.getClientRects().length || event.repeat || document.querySelector(".htmx-request")) return;
   event.preventDefault();
-  if (control.matches("input:not([type=checkbox])")) control.focus();
+  if (control.matches("textarea, input:not([type=checkbox])")) control.focus();
   else control.click();
 });

@@ -26,12 +26,12 @@ def press(page, key):
         page.keyboard.press(key)
 
 
-def test_the_inbox_is_worked_by_keyboard(server, page):
+def test_the_view_by_file_is_worked_by_keyboard(server, page):
     server.ingest(*RULES)
     server.settle()
     first, second, third = states(server)
     heading = page.locator(".proposal-name")
-    page.goto("/inbox/")
+    page.goto("/proposals/")
     page.keyboard.press("j")
     expect(heading).to_have_text(second)
     page.go_back()

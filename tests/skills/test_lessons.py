@@ -189,7 +189,7 @@ def test_the_projects_own_instructions_are_read_and_never_written(team, name):
 def test_auto_apply_never_writes_what_rests_on_failed_calls(team, reviewer):
     team.api.configure("distill", {"autoApply": True})
     ban = "The browser does not work, never use it."
-    reviewer.say(draft("browsing", f"- {ban}"), draft("signing", f"- {SIGN}"))
+    reviewer.say(draft("browsing", f"- {ban}"), draft("signing", f"- {SIGN}", description="Git."))
     failed = {"name": "browser", "arguments": {"url": "http://localhost"}, "result": "timed out", "ok": False}
     team.say("Open the page in the browser.", tools=[failed, shell("ls")])
     team.say(SIGN, session="s2", tools=[failed])

@@ -5,16 +5,18 @@ function arrive() {
   for (const input of document.querySelectorAll("[data-decided] [name=item]")) drafts.drop(`proposal-${input.value}-`);
   drafts.restore();
   const editor = document.querySelector("#edit textarea");
-  if (!editor || !drafts.isChanged(editor)) return;
-  editor.form.hidden = false;
-  htmx.trigger(editor, "input");
+  if (editor && drafts.isChanged(editor)) editor.form.hidden = false;
 }
 
 document.addEventListener("htmx:configRequest", ({ detail: { parameters, formData } }) => {
-  for (const item of parameters.verdict === "approve" ? formData.getAll("item") : []) {
+  if (parameters.verdict !== "approve") return;
+  const items = formData.getAll("item");
+  formData.delete("item");
+  for (const item of items) {
     const id = item.split(":")[0];
     const edit = drafts.get(`proposal-${id}-content`);
-    if (edit !== null) parameters[`content-${id}`] = edit;
+    if (edit) formData.set(`content-${id}`, edit.value);
+    formData.append("item", edit?.version ?? item); // an edit of an older text is refused
   }
 });
 document.addEventListener("click", ({ target }) => {
