@@ -80,6 +80,8 @@ def test_its_data_is_all_there_and_usable(stopped_server, release, form):
     past = succeeds(server.run("shell", "-c", PAST))
     for row in ("'approved', '.agents/skills/", "'rules', '.agents/skills/", "'s1', '.workbuddy/memory/20"):
         assert row in past
+    lessons = {each["state"]: [source["session"] for source in each["sources"]] for each in server.items("lessons")}
+    assert sorted(lessons) == ["approved", "pending"] and sorted(lessons.values()) == [["rules"], ["规则"]]
     [pending] = server.items("proposals", state="pending")
     ok(server.post(f"proposals/{pending['id']}/approve"))
     skills = "".join(path.read_text("utf-8") for path in server.home.glob("workspaces/*/.agents/skills/*/SKILL.md"))

@@ -62,6 +62,8 @@ def test_the_demo_gives_proposals_in_both_languages_inside_the_data_folder(stopp
     server.settle()
     proposals = eventually(lambda: server.items("proposals", state="pending"))
     assert all(words in str(proposals) for words in ("Conventional Commits", "提交信息"))
+    lessons = server.items("lessons", state="pending")
+    assert lessons[0]["told"] == 3 and any(each["replaces"] and "pnpm" in each["text"] for each in lessons)
     assert any("make smoke" in warning for proposal in proposals for warning in proposal["warnings"])
     assert "integer cents" in next(server.home.glob("workspaces/demo-bookshop/**/MEMORY.md")).read_text("utf-8")
     assert not any(each["linked"] for each in server.items("workspaces"))
