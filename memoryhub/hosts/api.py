@@ -6,6 +6,7 @@ from ninja import Router, Schema, Status
 
 from memoryhub.errors import Invalid
 from memoryhub.hosts import formats, hook_uploads
+from memoryhub.hosts.importing import api as imports
 from memoryhub.hosts.status import server_findings
 from memoryhub.hosts.transcript import Position
 from memoryhub.ingest import intake
@@ -17,6 +18,7 @@ from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 
 router = Router(tags=["hosts"])
+router.add_router("/imports", imports.router)
 
 
 class PieceIn(hook_uploads.Piece):
@@ -47,7 +49,7 @@ def take_transcript(request: HttpRequest, host: str, body: PieceIn) -> Status[An
 
     reading = hook_uploads.read_piece(formats.TRANSCRIPT_READERS[host], session, body, journal_turn)
     if reading.conversation.events:
-        intake.ingest(caller, [reading.conversation])
+        reading.position.follow(intake.ingest(caller, [reading.conversation]).last_turn)
     return Status(202, vars(reading) | {"cwd": reading.conversation.cwd})
 
 

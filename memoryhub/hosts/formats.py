@@ -1,18 +1,21 @@
 """Reads a host's raw events into the journal's vocabulary, telling the host by content."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from memoryhub.errors import Invalid
 from memoryhub.hosts.known import HOSTS
 from memoryhub.hosts.reader import Reader
 from memoryhub.hosts.rows import Row
+from memoryhub.hosts.specstory.reader import SpecStoryReader
 from memoryhub.hosts.transcript import TranscriptReader
 from memoryhub.journal.events import Conversation
 from memoryhub.phrases import phrase
 
 READERS = {name: host.reader for name, host in HOSTS.items()}
 TRANSCRIPT_READERS = {name: reader for name, reader in READERS.items() if issubclass(reader, TranscriptReader)}
+STORE_READERS: list[type[Reader]] = [*READERS.values(), SpecStoryReader]
 TITLES = ", ".join(host.title for host in HOSTS.values())
 
 
@@ -36,3 +39,7 @@ def read_events(session: Conversation, rows: list[dict[str, Any]]) -> Conversati
 
 def recognise(rows: Iterable[Row]) -> type[Reader] | None:
     return next((reader for row in rows for reader in READERS.values() if reader.recognises(row)), None)
+
+
+def store_reader(path: Path) -> type[Reader] | None:
+    return next((reader for reader in STORE_READERS if reader.is_store(path)), None)

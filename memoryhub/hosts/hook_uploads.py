@@ -1,6 +1,5 @@
 """Reads a piece of transcript sent by the hook client, together with what the hook itself reported."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
@@ -9,10 +8,10 @@ from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from memoryhub import limits
-from memoryhub.errors import Invalid
-from memoryhub.hosts.rows import Row
-from memoryhub.hosts.transcript import COMPLETED_PLACE, TURN_SEQS, Position, TranscriptReader, last_line_mark
-from memoryhub.journal.events import Conversation, Kind, NewEvent, Outcome
+from memoryhub.errors import Refusal
+from memoryhub.hosts.rows import parse_row
+from memoryhub.hosts.transcript import COMPLETED_PLACE, Position, TranscriptReader, last_line_mark
+from memoryhub.journal.events import TURN_SEQS, Conversation, Kind, NewEvent, Outcome
 from memoryhub.workspaces import locations
 
 
@@ -72,8 +71,8 @@ def _read_lines(reader: TranscriptReader, lines: list[str]) -> tuple[int, Positi
     for count, line in enumerate(lines, 1):
         before = reader.at.model_copy(update={"recent": [*reader.at.recent]})
         try:
-            reader.read_row(Row(json.loads(line.removeprefix("\ufeff")), "line"))
-        except (ValueError, RecursionError, Invalid):  # import skips the same lines, and says so
+            reader.read_row(parse_row(line.removeprefix("\ufeff"), "line"))
+        except (ValueError, RecursionError, Refusal):  # import skips the same lines, and says so
             if not line.endswith("\n"):
                 return resume or (count - 1, before)
         resume = (resume or (count - 1, before)) if reader.undecided else None

@@ -1,28 +1,26 @@
-"""Finds and reads the hosts' log files: JSON lines, plain or in zstd frames."""
+"""Reads the hosts' log files: JSON lines, plain or in zstd frames, and the stores that some keep in their place."""
 
 import io
-import json
-import re
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
 import zstandard
+from django.utils.translation import gettext
 
 from memoryhub import limits
 from memoryhub.errors import Invalid, Refusal, TooLarge
 from memoryhub.hosts import formats
-from memoryhub.hosts.rows import Row
+from memoryhub.hosts.reader import Reader
+from memoryhub.hosts.rows import Row, parse_row
 from memoryhub.journal.events import Conversation
 from memoryhub.phrases import phrase
 
-LOG_NAME = re.compile(r".+\.(jsonl|zstd?)", re.IGNORECASE)
-UNDECODED = re.compile("[\udc80-\udcff]")
 ROWS_TO_RECOGNISE = 200
-ID_CHARS = 200
+DAMAGED_LINES = 10_000
 
 
 class NotALog(Invalid):
@@ -33,19 +31,11 @@ class NotALog(Invalid):
 class Log:
     conversation: Conversation
     skipped_lines: list[str] = field(default_factory=list)  # why each was left out
-
-
-def find_logs(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
-    """The files to read, and the logs whose session is also there in a newer format, with other seqs."""
-    files = list(dict.fromkeys(file for path in paths for file in _files_in(path)))
-    headers = {file: header for file in files if (header := _edition(file))}
-    newest = dict(sorted(headers.values(), key=lambda header: header[1]))
-    older = {file for file, (session, version) in headers.items() if version < newest[session]}
-    return [file for file in files if file not in older], sorted(older)
+    folders: set[str] = field(default_factory=set)  # that the agent worked in
 
 
 def read_log(path: Path) -> Log:
-    try:
+    with _reading():
         damage: list[str] = []
         with closing(_rows(path, damage)) as rows:
             reader = formats.recognise(islice(rows, ROWS_TO_RECOGNISE))
@@ -53,50 +43,93 @@ def read_log(path: Path) -> Log:
             raise Invalid(phrase("%(cause)s A log has one object on each line.", cause=damage[0]))
         if reader is None:
             raise NotALog(phrase("It holds no conversation in a known format (%(hosts)s).", hosts=formats.TITLES))
-        skipped: list[str] = []
-        log = Log(reader(Conversation("", "")).read(_rows(path, skipped), skipped), skipped)
-    except OSError as error:
-        raise Invalid(phrase("Cannot read it: %(cause)s.", cause=error.strerror)) from None
-    except zstandard.ZstdError:
-        raise Invalid(phrase("Its zstd data is damaged.")) from None
-    session = log.conversation
-    if not session.events:
+        log = Log(reader.session_at(path))
+        _read(log, reader, _rows(path, log.skipped_lines))
+    if not log.conversation.events:
         raise NotALog(phrase("It holds no turn: the session is empty, or a Claude Code subagent's."))
-    if not (0 < len(session.id) <= ID_CHARS and session.cwd):
+    if not log.conversation.id:
         raise Invalid(phrase("It does not name its session and folder. Is its first line missing?"))
     return log
 
 
-def _files_in(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    return sorted(file for file in path.rglob("*") if LOG_NAME.fullmatch(file.name) and file.is_file())
+def read_store(reader: type[Reader], path: Path) -> Iterator[Log]:
+    """The sessions that have a turn."""
+    with _reading():
+        for session, rows in reader.sessions_in(path):
+            _read(log := Log(session), reader, rows)
+            if log.conversation.events:
+                yield log
 
 
-def _edition(path: Path) -> tuple[tuple[str, str], int] | None:
-    """`read_log` reports a file that cannot be read."""
-    with suppress(OSError, zstandard.ZstdError, Refusal), closing(_rows(path, [])) as rows:
+def edition(path: Path) -> tuple[tuple[str, str], int] | None:
+    with suppress(Refusal), _reading(), closing(_rows(path, [])) as rows:  # `read_log` reports it
         if (header := next(rows, None)) and (reader := formats.recognise([header])):
             return reader.edition(header)
     return None
 
 
+def first_folder(path: Path) -> str:
+    with suppress(Refusal), _reading(), closing(_rows(path, [])) as rows:
+        return next(filter(None, (row.text("cwd") for row in islice(rows, ROWS_TO_RECOGNISE))), "")
+    return ""
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Invalid(phrase("Cannot read it: %(cause)s.", cause=error.strerror)) from None
+    except zstandard.ZstdError:
+        raise Invalid(phrase("Its zstd data is damaged.")) from None
+
+
+def _read(log: Log, reader: type[Reader], rows: Iterable[Row]) -> None:
+    def watched() -> Iterator[Row]:
+        for row in rows:
+            if isinstance(folder := row.get("cwd"), str) and folder:
+                log.folders.add(folder)
+            if len(log.skipped_lines) > DAMAGED_LINES:
+                raise _too_damaged(log.skipped_lines)
+            yield row
+
+    log.conversation = reader(log.conversation).read(watched(), log.skipped_lines)
+
+
 def _rows(path: Path, skipped: list[str]) -> Generator[Row, None, None]:
+    where = gettext("line %(number)s")
     with path.open("rb") as file:
         for number, line in enumerate(_lines(file), 1):
-            where = phrase("line %(number)s", number=number)
             try:
-                row = Row(json.loads(line), where)
-            except (ValueError, RecursionError, Invalid):
+                row = parse_row(line, where % {"number": number})
+            except TooLarge:
+                skipped.append(phrase("Line %(number)s has too many parts.", number=number))
+                continue
+            except Invalid:
                 row = None
             # Other encodings would be stored garbled for good. A line torn within a character is merely damaged.
-            if (row or number == 1) and UNDECODED.search(line):
+            if (row or number == 1) and not _is_decoded(line):
                 raise Invalid(phrase("Line %(number)s is not UTF-8 text. Save the file as UTF-8.", number=number))
             if row:
                 yield row
             # A last line with no end is torn: the host is still writing, or was killed.
             elif line.strip() and (line.endswith("\n") or number == 1):
                 skipped.append(phrase("Line %(number)s is not a JSON object.", number=number))
+                if len(skipped) > DAMAGED_LINES:
+                    raise _too_damaged(skipped)
+
+
+def _is_decoded(line: str) -> bool:
+    try:
+        return line.isascii() or bool(line.encode())
+    except UnicodeEncodeError:
+        return False
+
+
+def _too_damaged(skipped: list[str]) -> Invalid:
+    return Invalid(
+        phrase("Over %(count)s lines are damaged. The first: %(cause)s", count=DAMAGED_LINES, cause=skipped[0])
+    )
 
 
 def _lines(file: io.BufferedReader) -> Iterator[str]:

@@ -4,10 +4,11 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from memoryhub.errors import Invalid
+from memoryhub.errors import Invalid, TooLarge
 from memoryhub.phrases import phrase
 
 LARGEST_NUMBER = 2**31 - 1
+ROW_PARTS = 500_000  # each can cost 200 bytes once parsed
 
 
 class Row:
@@ -82,3 +83,12 @@ class Row:
             raise Invalid(
                 phrase("%(field)s must be an ISO 8601 time or milliseconds since 1970.", field=f"{self.path}.{key}")
             ) from None
+
+
+def parse_row(text: str, path: str) -> Row:
+    if len(text) > ROW_PARTS and sum(map(text.count, "{[,")) > ROW_PARTS:
+        raise TooLarge(phrase("The body has too many parts. Send it in pieces."))
+    try:
+        return Row(json.loads(text), path)
+    except (ValueError, RecursionError):
+        raise Invalid(phrase("%(field)s must be an object.", field=path)) from None

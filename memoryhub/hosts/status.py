@@ -3,7 +3,7 @@
 import time
 from datetime import datetime
 
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Max
 
 from memoryhub import plugins
 from memoryhub.accounts.callers import Caller
@@ -11,7 +11,7 @@ from memoryhub.errors import Refusal
 from memoryhub.hosts.jobs import roll_call
 from memoryhub.jobs import queue
 from memoryhub.jobs.models import Job
-from memoryhub.journal.models import Session, Turn
+from memoryhub.journal.models import Session
 from memoryhub.llm import providers, usage
 from memoryhub.llm.calls import Route, find_route
 from memoryhub.llm.models import Provider
@@ -23,11 +23,10 @@ ROLL_CALL_SECONDS = 5
 
 
 def last_arrivals(caller: Caller) -> dict[str, datetime]:
-    """When the caller last sent a turn, by host. An import connects nothing, and `may_spend` is its only mark."""
-    sent = Exists(Turn.objects.filter(session=OuterRef("pk"), may_spend=True))
-    sessions = Session.objects.filter(sent, user=caller.user, workspace__in=access.visible(caller))
+    """When the caller last sent a turn, by host. An import connects nothing."""
+    sessions = Session.objects.filter(live_at__isnull=False, user=caller.user, workspace__in=access.visible(caller))
     sessions = sessions.exclude(host="demo")
-    return dict(sessions.values("host").annotate(last=Max("received_at")).values_list("host", "last"))
+    return dict(sessions.values("host").annotate(last=Max("live_at")).values_list("host", "last"))
 
 
 def server_findings(caller: Caller) -> list[Finding]:

@@ -4,6 +4,7 @@ An event's seq is its turn's number times TURN_SEQS plus its place in the turn. 
 on later from a `Position`, so a hook that sends pieces and an import of the whole file give the same seqs.
 """
 
+import hashlib
 from abc import abstractmethod
 from collections.abc import Iterable
 from datetime import datetime
@@ -15,9 +16,9 @@ from pydantic import BaseModel, Field
 from memoryhub.errors import Invalid
 from memoryhub.hosts.reader import Reader
 from memoryhub.hosts.rows import Row
-from memoryhub.journal.events import Conversation, Kind, NewEvent, Outcome
+from memoryhub.journal.events import TURN_SEQS, Conversation, Kind, NewEvent, Outcome
+from memoryhub.journal.placing import Placement
 
-TURN_SEQS = 100_000
 # The last two seqs of a turn are its ends: one that looked complete can still turn out interrupted or failed.
 COMPLETED_PLACE = TURN_SEQS - 2
 CUT_SHORT_PLACE = TURN_SEQS - 1
@@ -41,6 +42,16 @@ class Position(BaseModel):
     task_has_prompt: bool = False
     is_subagent: bool = False
     compactions: Annotated[int, Field(ge=0)] = 0
+    dropped_turn: int = 0  # the journal has this turn from elsewhere, so the rest of it is left out
+
+    def follow(self, placement: Placement) -> None:
+        """Go on numbering as the journal does."""
+        self.stopped_turn += placement.shift * (self.stopped_turn == self.turn)
+        self.turn += placement.shift
+        if placement.is_dropped:
+            self.dropped_turn = self.turn
+        elif placement.shift:
+            self.dropped_turn = 0
 
 
 class TranscriptReader(Reader):
@@ -86,7 +97,7 @@ class TranscriptReader(Reader):
 
     def end_turn(self, outcome: Outcome, reported_answer: str = "") -> None:
         """`reported_answer` stands in until the transcript has the answer."""
-        if not self.at.turn:
+        if self.at.turn in (0, self.at.dropped_turn):
             return
         seq = self.at.turn * TURN_SEQS + (COMPLETED_PLACE if outcome is Outcome.COMPLETED else CUT_SHORT_PLACE)
         events = self.session.events
@@ -103,8 +114,12 @@ class TranscriptReader(Reader):
         del self.at.recent[:-RECENT_ROWS]
         return False
 
-    def add_prompt(self, text: str) -> None:
-        self.add(Kind.TASK if self.at.is_subagent else Kind.USER, text=text)
+    def add_prompt(self, text: str, *, key: str = "", source: str = "") -> None:
+        """`key` is the row's own id, if a fork keeps it. `source` tells apart the forms that one host has."""
+        meta = {}
+        if self.at.place == 1:  # it opens the turn: see journal/placing.py
+            meta["mark"] = f"{source or self.host}:{digest(key, self.time.isoformat()) if key and self.time else ''}"
+        self.add(Kind.TASK if self.at.is_subagent else Kind.USER, text=text, meta=meta)
 
     def add_injected(self, source: str, size: int) -> None:
         if size and self.at.outcome is Outcome.OPEN:
@@ -122,10 +137,15 @@ class TranscriptReader(Reader):
             self.start_turn()
         seq = self.at.turn * TURN_SEQS + self.at.place
         step = self.at.step if kind in (Kind.ASSISTANT, Kind.TOOL_CALL, Kind.TOOL_RESULT) else None
-        self.session.events.append(NewEvent(seq, kind, self.at.turn, step, self.time, **fields))
+        if self.at.turn != self.at.dropped_turn:
+            self.session.events.append(NewEvent(seq, kind, self.at.turn, step, self.time, **fields))
         self.at.place += 1
         if kind is Kind.ASSISTANT and fields.get("text"):
             self.at.last_line = last_line_mark(fields["text"])
+
+
+def digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:32]
 
 
 def checksum(text: str) -> int:

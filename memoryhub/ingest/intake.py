@@ -3,20 +3,23 @@
 import functools
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from memoryhub import plugins
 from memoryhub.accounts.callers import Caller
 from memoryhub.config.redaction import redactor_for
 from memoryhub.database import write_transaction
-from memoryhub.ingest.jobs import follow_jobs
+from memoryhub.ingest.jobs import BATCH_TURNS, follow_jobs
 from memoryhub.jobs import queue
 from memoryhub.journal import appending
 from memoryhub.journal.appending import Offer
 from memoryhub.journal.events import Conversation
 from memoryhub.journal.models import Turn
+from memoryhub.journal.placing import Placement
+from memoryhub.journal.turns import allow_spending
 from memoryhub.workspaces import access, resolve
 from memoryhub.workspaces.models import Role, Workspace
 
@@ -30,33 +33,74 @@ class Intake:
     duplicates: int
     forgotten: int  # sessions that were dropped because a user had them forgotten
     turns: int = 0  # finished or changed by this
-    model_calls: int = 0  # an estimate; only a dry run makes it
+    model_calls: int = 0  # an estimate; only a dry run and `consent` make it
+    finished: dict[Workspace, list[Turn]] = field(default_factory=dict)
+    last_turn: Placement = field(default_factory=Placement)  # of the last conversation
 
 
 def ingest(
-    caller: Caller, conversations: Sequence[Conversation], *, may_spend: bool = True, link: bool = True
+    caller: Caller,
+    conversations: Sequence[Conversation],
+    *,
+    may_spend: bool = True,
+    link: bool = True,
+    are_redacted: bool = False,
 ) -> Intake:
     """Store all of them or none. Without `link`, workspaces that this makes are hosted."""
-    placed = _place(caller, conversations, link=link)
+    placed = _place(caller, conversations, link=link, are_redacted=are_redacted)
     return _summed(placed, _store(caller, placed, may_spend=may_spend))
 
 
-def dry_run(caller: Caller, conversations: Sequence[Conversation]) -> Intake:
+def redacted(caller: Caller, conversation: Conversation) -> Conversation:
+    """For `are_redacted`. It writes nothing, so an import does it on other cores."""
+    place = {"git_root": conversation.git_root, "git_remote": conversation.git_remote}
+    return appending.redacted(conversation, redactor_for(resolve.foresee(caller, conversation.cwd, **place)))
+
+
+def dry_run(caller: Caller, conversations: Sequence[Conversation], *, are_redacted: bool = False) -> Intake:
     """What `ingest` would do. It holds the write lock meanwhile, so give it one session at a time."""
     with write_transaction():
-        placed = _place(caller, conversations)
-        intake = _summed(placed, finished := _store(caller, placed))
-        intake.model_calls = sum(
-            plugin.estimate_calls(workspace, turns)
-            for workspace, turns in finished.items()
-            for plugin in plugins.installed()
-            if plugin.estimate_calls and turns
-        )
+        placed = _place(caller, conversations, are_redacted=are_redacted)
+        intake = _summed(placed, _store(caller, placed))
+        intake.model_calls = estimate_calls(intake.finished)
         transaction.set_rollback(True)
     return intake
 
 
-def _place(caller: Caller, conversations: Sequence[Conversation], *, link: bool = True) -> list[Placed]:
+def estimate_calls(finished: dict[Workspace, list[Turn]]) -> int:
+    return sum(
+        plugin.estimate_calls(workspace, turns)
+        for workspace, turns in finished.items()
+        for plugin in plugins.installed()
+        if plugin.estimate_calls and turns
+    )
+
+
+def declined(caller: Caller) -> QuerySet[Turn]:
+    """The turns that this user imported without allowing model calls."""
+    turns = Turn.objects.filter(may_spend=False, revision__isnull=False, session__user=caller.user)
+    return turns.exclude(session__host="demo")
+
+
+def consent(caller: Caller, *, dry_run: bool = False) -> Intake:
+    """Allow model calls for all of those."""
+    result = Intake([], 0, 0, 0)
+    for workspace in access.visible(caller, Role.REVIEWER).filter(pk__in=declined(caller).values("workspace")):
+        result.workspaces.append(workspace)
+        keys = list(declined(caller).filter(workspace=workspace).order_by("revision").values_list("pk", flat=True))
+        for start in range(0, len(keys), BATCH_TURNS):
+            with write_transaction():
+                turns = allow_spending(workspace, declined(caller).filter(pk__in=keys[start : start + BATCH_TURNS]))
+                queue.enqueue_all(follow_jobs(workspace))
+                transaction.set_rollback(dry_run)
+            result.turns += len(turns)
+            result.model_calls += estimate_calls({workspace: turns})
+    return result
+
+
+def _place(
+    caller: Caller, conversations: Sequence[Conversation], *, link: bool = True, are_redacted: bool = False
+) -> list[Placed]:
     """Finds each one's workspace, and redacts it by that workspace's settings."""
 
     @functools.cache
@@ -69,7 +113,7 @@ def _place(caller: Caller, conversations: Sequence[Conversation], *, link: bool 
     placed = []
     for each in conversations:
         workspace = workspace_of(each.workspace, each.cwd, each.git_root, each.git_remote)
-        placed.append((workspace, Offer(appending.redacted(each, redactor(workspace)))))
+        placed.append((workspace, Offer(each if are_redacted else appending.redacted(each, redactor(workspace)))))
     return placed
 
 
@@ -79,6 +123,10 @@ def _store(caller: Caller, placed: list[Placed], *, may_spend: bool = True) -> d
         offers[workspace].append(offer)
     with write_transaction():
         finished = {each: appending.append(each, caller.user, offers[each], may_spend=may_spend) for each in offers}
+        for workspace, offer in placed:
+            if may_spend and offer.piece.is_imported:  # a yes covers what an earlier import of the session declined
+                earlier = declined(caller).filter(workspace=workspace, session__key=offer.piece.id)
+                finished[workspace] += allow_spending(workspace, earlier)
         queue.enqueue_all(job for workspace, turns in finished.items() if turns for job in follow_jobs(workspace))
     return finished
 
@@ -90,4 +138,6 @@ def _summed(placed: list[Placed], finished: dict[Workspace, list[Turn]]) -> Inta
         duplicates=sum(offer.duplicates for _workspace, offer in placed),
         forgotten=sum(offer.forgotten for _workspace, offer in placed),
         turns=sum(map(len, finished.values())),
+        finished=finished,
+        last_turn=placed[-1][1].last_turn if placed else Placement(),
     )

@@ -1,23 +1,22 @@
 """Adding events to the journal. A repeat changes nothing."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from django.contrib.auth.models import User
 from django.utils import timezone
 
 from memoryhub import limits
 from memoryhub.errors import Conflict
-from memoryhub.journal import learning, turns
+from memoryhub.journal import learning, placing, turns
 from memoryhub.journal.events import Conversation, Kind, NewEvent
-from memoryhub.journal.models import Event, Ledger, Session, Tombstone, Turn
+from memoryhub.journal.models import Event, Ledger, Session, Tombstone, Turn, session_digest
 from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import cut_middle, one_line, storable
 from memoryhub.workspaces.models import Workspace
 
-_DESCRIPTION = ("next_seq", "title", "turn_count", "started_at", "active_at", "received_at")
+_DESCRIPTION = ("next_seq", "title", "turn_count", "started_at", "active_at", "received_at", "live_at")
 
 
 @dataclass
@@ -28,6 +27,7 @@ class Offer:
     accepted: int = 0  # turns if it was sent as whole turns, else events
     duplicates: int = 0
     forgotten: bool = False  # dropped, because a user had the session forgotten
+    last_turn: placing.Placement = field(default_factory=placing.Placement)
 
 
 def redacted(conversation: Conversation, redact: Callable[[str], str]) -> Conversation:
@@ -52,8 +52,15 @@ def append(workspace: Workspace, user: User, offers: Sequence[Offer], *, may_spe
     new: dict[Session, list[Event]] = defaultdict(list)
     for offer in offers:
         if session := sessions.get(offer.piece.id):
+            events, offer.last_turn = placing.place(session, offer.piece)
+            offer.duplicates += len(offer.piece.events) - len(events)
+            offer.piece = replace(offer.piece, events=events)
             seen[session].update(_stored(session, offer.piece))
             (_add_turns if session.whole_turns else _add_events)(session, offer, seen[session], new[session])
+            if offer.accepted and not offer.piece.is_imported:
+                session.live_at = timezone.now()
+            if offer.piece.digest:
+                Session.objects.filter(pk=session.pk).update(import_digest=offer.piece.digest)
         offer.forgotten = session is None
     fresh = {session: sorted(rows, key=lambda row: row.seq) for session, rows in new.items() if rows}
 
@@ -62,11 +69,10 @@ def append(workspace: Workspace, user: User, offers: Sequence[Offer], *, may_spe
     for session, rows in fresh.items():
         _describe(session, rows)
         session.save(update_fields=_DESCRIPTION)
+    # A fork that has only copies so far is no session yet.
+    if empty := [session.pk for session in sessions.values() if not session.next_seq]:
+        Session.objects.filter(pk__in=empty).delete()
     return finished
-
-
-def session_digest(key: str) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()
 
 
 def _redacted(event: NewEvent, redact: Callable[[str], str]) -> NewEvent:
@@ -125,6 +131,8 @@ def _new_session(workspace: Workspace, user: User, piece: Conversation) -> Sessi
 
 def _stored(session: Session, piece: Conversation) -> Iterable[int]:
     """The turn numbers or seqs that the journal has within the span of those offered."""
+    if not (session.next_seq and piece.events):
+        return []
     if session.whole_turns:
         numbers = [event.turn or 0 for event in piece.events]
         return session.turns.filter(number__range=(min(numbers), max(numbers))).values_list("number", flat=True)

@@ -12,8 +12,9 @@ ARGUMENT_CHARS = 4000
 
 def assemble(events: Sequence[Event], *, superseded: bool) -> dict[str, Any]:
     """Turn's fields, from its events in order. `superseded`: the next turn has begun, so this one is over."""
+    start = {"time": events[0].time, "mark": next((each.meta["mark"] for each in events if "mark" in each.meta), "")}
     if any(event.meta.get("learning") for event in events):
-        return {"user_messages": [], "answer": "", "tools": [], "outcome": Outcome.LEARNING, "time": events[0].time}
+        return {"user_messages": [], "answer": "", "tools": [], "outcome": Outcome.LEARNING, **start}
     outcome = Outcome.INTERRUPTED.value if superseded else Outcome.OPEN.value
     messages: list[str] = []
     answer: list[str] = []
@@ -42,7 +43,7 @@ def assemble(events: Sequence[Event], *, superseded: bool) -> dict[str, Any]:
         "answer": "\n\n".join(answer),
         "tools": tools,
         "outcome": outcome,
-        "time": events[0].time,
+        **start,
     }
 
 

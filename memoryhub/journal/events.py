@@ -1,9 +1,11 @@
 """The one vocabulary into which every host's format is read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
+
+TURN_SEQS = 100_000  # the seqs that each turn has, where a host numbers nothing itself
 
 
 class Kind(StrEnum):
@@ -41,8 +43,12 @@ class NewEvent:
     ok: bool | None = None
     size: int | None = None  # characters in the agent's context; None: the length of `text`
     # Numbers, flags and ids only: it is not redacted. "inherited": a fork's copy of its parent's event.
-    # "learning": see learning.py.
+    # "learning": see learning.py. "mark": see placing.py.
     meta: dict[str, Any] = field(default_factory=dict)
+
+    def moved(self, turns: int) -> "NewEvent":
+        """Of a host that numbers nothing itself: the same event in a later turn."""
+        return replace(self, turn=(self.turn or 0) + turns, seq=self.seq + turns * TURN_SEQS) if turns else self
 
 
 @dataclass(slots=True)
@@ -59,3 +65,7 @@ class Conversation:
     git_remote: str = ""
     workspace: str = ""  # a slug, which wins over the cwd
     whole_turns: bool = False  # keyed by turn number: the journal numbers the events itself
+    is_imported: bool = False  # read from a history, so it does not show that an agent is connected
+    is_rewritten: bool = False  # its file is written anew at each save, so a turn's mark and time may change
+    saved_at: datetime | None = None  # its file's time, for a reader to use where rows have none
+    digest: str = ""  # on an import's last piece: of all that was read, so that the next import can pass it over

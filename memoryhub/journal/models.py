@@ -1,3 +1,5 @@
+import hashlib
+
 from django.contrib.auth.models import User
 from django.db import models
 
@@ -27,6 +29,8 @@ class Session(models.Model):
     started_at = models.DateTimeField()  # by the events' own clock
     active_at = models.DateTimeField(db_index=True)
     received_at = models.DateTimeField()  # by ours
+    live_at = models.DateTimeField(null=True)  # when an agent last sent some of it; an import does not count
+    import_digest = models.CharField(max_length=64, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "key"], name="one_session_per_key")]
@@ -67,10 +71,14 @@ class Turn(models.Model):
     time = models.DateTimeField(db_index=True)
     revision = models.BigIntegerField(null=True)  # from the Ledger, when finished; a new one if late events change it
     may_spend = models.BooleanField(default=True)  # false if whoever imported it declined model calls
+    mark = models.CharField(max_length=64, blank=True)  # see placing.py
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["session", "number"], name="one_turn_per_number")]
-        indexes = [models.Index(fields=["workspace", "revision"], name="turns_in_finishing_order")]
+        indexes = [
+            models.Index(fields=["workspace", "revision"], name="turns_in_finishing_order"),
+            models.Index(fields=["workspace", "mark"], name="turns_by_mark"),
+        ]
 
     @property
     def question(self) -> str:
@@ -100,7 +108,11 @@ class Tombstone(models.Model):
     """A forgotten session, which ingest drops from then on."""
 
     workspace = models.ForeignKey(Workspace, on_delete=models.CASCADE, related_name="+")
-    digest = models.CharField(max_length=64)  # SHA-256 of the session's key
+    digest = models.CharField(max_length=64)  # of the session's key, or of the mark of a turn that a fork may hold
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "digest"], name="one_tombstone_per_session")]
+
+
+def session_digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()

@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 
+from django.db.models import QuerySet
+
 from memoryhub.journal.assembly import assemble, infer_turn
 from memoryhub.journal.events import Kind, Outcome
 from memoryhub.journal.models import Event, Ledger, Session, Turn
+from memoryhub.workspaces.models import Workspace
 
 _CONTENT = [Kind.USER, Kind.TASK, Kind.ASSISTANT, Kind.TOOL_CALL, Kind.TOOL_RESULT]
 
@@ -29,6 +32,20 @@ def update(fresh: dict[Session, list[Event]], ledger: Ledger, *, may_spend: bool
     if finished:
         ledger.save()
     return finished
+
+
+def allow_spending(workspace: Workspace, declined: QuerySet[Turn]) -> list[Turn]:
+    """Each finishes anew, so that every plugin gets it again. Call it in a transaction."""
+    if not declined.exists():
+        return []
+    ledger = Ledger.objects.select_for_update().get(workspace=workspace)
+    allowed = list(declined.select_related("session").order_by("revision"))
+    for turn in allowed:
+        ledger.revision += 1
+        turn.revision, turn.may_spend = ledger.revision, True
+    Turn.objects.bulk_update(allowed, ["revision", "may_spend"], batch_size=100)
+    ledger.save()
+    return allowed
 
 
 def _whole_turns(session: Session, events: list[Event]) -> list[Turn]:
@@ -68,7 +85,7 @@ def _is_stale(turn: Turn, news: list[Event], superseded: bool) -> bool:
     if not turn.pk or turn.outcome != Outcome.OPEN:
         return bool(news)
     # Assembling an open turn after every step would make a long run quadratic.
-    return superseded or any(event.kind in (Kind.USER, Kind.TURN_END) for event in news)
+    return superseded or any(event.kind in (Kind.USER, Kind.TASK, Kind.TURN_END) for event in news)
 
 
 def _place_unnumbered(session: Session) -> list[Event]:

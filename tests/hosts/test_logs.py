@@ -6,7 +6,8 @@ import zstandard
 
 from memoryhub import limits
 from memoryhub.errors import Invalid, TooLarge
-from memoryhub.hosts.logs import NotALog, find_logs, read_log
+from memoryhub.hosts.importing.finding import find_files
+from memoryhub.hosts.logs import NotALog, read_log
 
 DATA = Path(__file__).parent / "data"
 SAMPLES = [DATA / "dsh/zh-conventions.v4.jsonl", *sorted((DATA / "transcripts").glob("*.jsonl"))]
@@ -46,8 +47,8 @@ def test_a_damaged_line_is_named_and_the_rest_is_read(tmp_path):
 @pytest.mark.parametrize(
     ("data", "refusal", "cause"),
     [
-        (b"", NotALog, "no dsh"),
-        (b'{"display": "a prompt"}\n', NotALog, "no dsh"),
+        (b"", NotALog, "known format"),
+        (b'{"display": "a prompt"}\n', NotALog, "known format"),
         (b"\x00\x01 binary", Invalid, "Line 1"),
         (b"[" * 100_000, Invalid, "one object on each line"),
         (zstandard.FRAME_HEADER + b"\xff" * 50, Invalid, "zstd"),
@@ -79,6 +80,6 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
 def test_only_the_newest_format_of_a_session_is_taken(tmp_path):
     shutil.copytree(DATA / "dsh", tmp_path / "logs")
     (tmp_path / "logs/notes.txt").write_text("not a log")
-    files, older = find_logs([tmp_path, tmp_path / "logs/stepwise.v4.jsonl"])
+    files, older = find_files([tmp_path, tmp_path / "logs/stepwise.v4.jsonl"])
     assert [file.name for file in older] == ["en-conventions.v0.jsonl", "en-conventions.v3.jsonl"]
     assert len(files) == 7

@@ -18,9 +18,9 @@ OURS = {
     "config.Change": "schema key",
     "config.Fingerprint": "salt digest",
     "jobs.Job": "kind key lane payload claim",
-    "journal.Session": "key host parent",
+    "journal.Session": "key host parent import_digest",
     "journal.Event": "kind call_id meta",
-    "journal.Turn": "outcome",
+    "journal.Turn": "outcome mark",
     "journal.Cursor": "plugin",
     "journal.Tombstone": "digest",
     "store.Version": "area path text",  # these go with their folder

@@ -54,7 +54,7 @@ class Hub:
         headers, _, body = answer.partition(b"\r\n\r\n")
         status = headers.partition(b" ")[2][:3].decode(errors="replace")
         if status == "429":
-            raise Busy(min(_pause(headers.decode("latin-1")), LONGEST_PAUSE_SECONDS))
+            raise Busy(min(pause_in(headers.decode("latin-1")), LONGEST_PAUSE_SECONDS))
         if not status.startswith("2"):
             raise Refused(status, path)
         return body
@@ -79,7 +79,7 @@ class Hub:
         return ssl.create_default_context().wrap_socket(remote, server_hostname=host.strip("[]"))
 
 
-def _pause(headers: str) -> float:
+def pause_in(headers: str) -> float:
     """Retry-After, in seconds or, as a proxy may give it, a date."""
     value = headers.lower().partition("\nretry-after:")[2].partition("\n")[0].strip()
     if value.isdecimal():

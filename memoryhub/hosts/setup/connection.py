@@ -1,6 +1,7 @@
 """Where a server is and how to get in."""
 
 import json
+import math
 import os
 import re
 from dataclasses import dataclass, field
@@ -12,7 +13,8 @@ import httpx
 from django.conf import settings
 from django.utils.translation import get_language
 
-from memoryhub.errors import Invalid, Refusal, Unauthorized, Unavailable
+from memoryhub.errors import Invalid, Refusal, TooMany, Unauthorized, Unavailable
+from memoryhub.hosts.client.hub import pause_in
 from memoryhub.phrases import phrase
 
 FILE_NAME = "connection.json"
@@ -62,6 +64,9 @@ class Connection:
         try:
             with httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS, trust_env=not is_loopback(self.url)) as client:
                 response = client.request(method, f"{self.url}/api/v1/{route}", **options)
+            if response.status_code == TooMany.status:  # also from a proxy, whose answer is no JSON
+                seconds = math.ceil(pause_in(f"\nretry-after:{response.headers.get('retry-after', '')}"))
+                raise TooMany(phrase("The server is busy. Try again in %(seconds)s s.", seconds=seconds), seconds)
             answer = response.json()
         except (httpx.HTTPError, httpx.InvalidURL):
             raise Unavailable(

@@ -17,8 +17,7 @@ from memoryhub.config.redaction import Filter, RedactSettings, forgotten_prints,
 from memoryhub.database import write_transaction
 from memoryhub.errors import Forbidden, Invalid, NotFound
 from memoryhub.files import storage
-from memoryhub.journal.appending import session_digest
-from memoryhub.journal.models import Session, Tombstone
+from memoryhub.journal.models import Session, Tombstone, session_digest
 from memoryhub.operations.forget import patterns, stored, unreachable
 from memoryhub.operations.models import Erasure
 from memoryhub.operations.pausing import jobs_paused

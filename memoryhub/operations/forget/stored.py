@@ -10,9 +10,9 @@ from django.utils.translation import gettext_noop
 
 from memoryhub.config.models import Change
 from memoryhub.jobs.models import Job
-from memoryhub.journal.appending import session_digest
 from memoryhub.journal.events import Kind
-from memoryhub.journal.models import Event, Lesson, Session, Tombstone, Turn
+from memoryhub.journal.models import Event, Lesson, Session, Tombstone, Turn, session_digest
+from memoryhub.journal.placing import is_identity
 from memoryhub.llm.agent import tasks
 from memoryhub.llm.models import Call, Task
 from memoryhub.receipts import forgetting as receipts
@@ -63,12 +63,14 @@ def erase(forgetting: Forgetting) -> list[Tombstone]:
     """Returns what keeps forgotten sessions out."""
     removed = [] if forgetting.dry_run else forgetting.sessions
     with ingest_held(forgetting) if removed else nullcontext():
+        marks = Turn.objects.filter(session__in=removed).values_list("workspace", "mark")
+        keys = [(each.workspace_id, each.key) for each in removed] + [pair for pair in marks if is_identity(pair[1])]
         receipts.forget_quotes(forgetting)
         for rows in ROWS:
             rows.erase(forgetting)
         return [
-            Tombstone.objects.get_or_create(workspace_id=session.workspace_id, digest=session_digest(session.key))[0]
-            for session in removed
+            Tombstone.objects.get_or_create(workspace_id=workspace, digest=session_digest(key))[0]
+            for workspace, key in keys
         ]
 
 

@@ -1,0 +1,1 @@
+"""`memoryhub import`: finding histories, reading them, and storing them here or on a server."""

@@ -1,0 +1,48 @@
+"""Reading files ahead, on the other cores, while this process stores them in order."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import django
+from django.db import connection
+from django.utils import translation
+
+from memoryhub import limits
+
+if TYPE_CHECKING:
+    from memoryhub.hosts.importing.reading import Found, Reading
+
+WORTH_BYTES = 16 * limits.MEGABYTE  # less is read before a worker has started
+LARGEST_BYTES = 32 * limits.MEGABYTE  # a worker returns all of a file at once
+MOST_WORKERS = 4
+
+
+def read(reading: "Reading", sizes: dict[Path, int]) -> Iterator[tuple[Path, Iterable["Found"]]]:
+    small = {file for file, size in sizes.items() if size <= LARGEST_BYTES}
+    count = min(os.cpu_count() or 1, MOST_WORKERS)
+    # A worker could not see what an open transaction has written.
+    if count == 1 or connection.in_atomic_block or sum(sizes[file] for file in small) < WORTH_BYTES:
+        yield from ((file, reading.of(file)) for file in sizes)
+        return
+    connection.close()  # a forked worker must open its own
+    pool = ProcessPoolExecutor(count, initializer=_start, initargs=(translation.get_language(),))
+    waiting = deque(file for file in sizes if file in small)
+    ahead: deque[Future[list[Found]]] = deque()
+    try:
+        for file in sizes:
+            while waiting and len(ahead) < 2 * count:
+                ahead.append(pool.submit(reading.all_of, waiting.popleft()))
+            yield file, ahead.popleft().result() if file in small else reading.of(file)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(language: str | None) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the command's to handle
+    django.setup()
+    translation.activate(language or "en")
