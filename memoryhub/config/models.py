@@ -32,7 +32,7 @@ class Change(models.Model):
 
 
 class Fingerprint(models.Model):
-    """One spelling of a forgotten text, by which it is recognised on its way in: see text/fingerprints.py."""
+    """One spelling of a forgotten text or of a secret, by which it is kept out: see text/fingerprints.py."""
 
     workspace = models.ForeignKey(Workspace, null=True, on_delete=models.CASCADE, related_name="+")
     length = models.PositiveIntegerField()
@@ -40,3 +40,4 @@ class Fingerprint(models.Model):
     salt = models.CharField(max_length=32)
     digest = models.CharField(max_length=64)
     whole_words = models.BooleanField(default=False)
+    by_lead = models.BooleanField(default=False)  # as those of secrets are: see config/secrets.py

@@ -15,6 +15,7 @@ from memoryhub.config.store import stored
 from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import storable
 from memoryhub.text.fingerprints import ForgottenFilter, Print
+from memoryhub.text.private import without_private
 from memoryhub.text.redaction import Redactor, check_pattern
 from memoryhub.workspaces.models import Workspace
 
@@ -64,11 +65,12 @@ def redact_settings(workspace: Workspace | None) -> RedactSettings:
     return RedactSettings.model_validate(values) if values else RedactSettings()
 
 
-def redactor_for(workspace: Workspace | None) -> Filter:
-    """The filter that all text passes on its way in: it comes out storable and free of secrets and forgotten text."""
+def redactor_for(workspace: Workspace | None) -> "InputFilter":
     settings = redact_settings(workspace)
     prints = forgotten_prints(workspace)
-    return _Chain((storable, _compiled(settings), *([_forgotten(prints, settings.mask)] if prints else [])))
+    if not settings.enabled:
+        prints = frozenset(each for each in prints if not each.by_lead)
+    return InputFilter(_compiled(settings), _forgotten(prints, settings.mask) if prints else str)
 
 
 def forgotten_prints(workspace: Workspace | None) -> frozenset[Print]:
@@ -80,15 +82,18 @@ _forgotten = functools.lru_cache(maxsize=64)(ForgottenFilter)
 
 
 @dataclass(frozen=True)
-class _Chain:
-    """Equal while the settings are, so that it can key a cache of redacted text."""
+class InputFilter:
+    """What all text passes on its way in: it comes out storable, and free of secrets, private and forgotten text.
 
-    filters: tuple[Filter, ...]
+    Equal while the settings are, so that it can key a cache of redacted text.
+    """
 
-    def __call__(self, text: str) -> str:
-        for apply in self.filters if text else ():
-            text = apply(text)
-        return text
+    redactor: Redactor
+    known: Filter
+
+    def __call__(self, text: str, secrets: set[str] | None = None) -> str:
+        """`secrets` gains the values that were found to be secret."""
+        return text and self.known(self.redactor(without_private(storable(text)), secrets))
 
 
 @functools.lru_cache(maxsize=64)

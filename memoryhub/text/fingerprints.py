@@ -1,7 +1,8 @@
 """Keeping forgotten text out without keeping the text.
 
 A rolling hash gives a short sketch of every stretch of the right length in one pass. Only where the sketch fits is the
-salted digest worked out and compared.
+salted digest worked out and compared. Each length costs a pass, so texts that come in numbers are sketched by their
+lead alone.
 """
 
 import functools
@@ -16,7 +17,8 @@ from numpy.typing import NDArray
 
 from memoryhub.text.spellings import Span, is_whole, lowered, masked
 
-# Stored sketches depend on these two.
+# Stored sketches depend on these three.
+LEAD_CHARS = 8
 _BASE = 0x9E3779B97F4A7C15
 _SKETCH_BITS = 16
 _INVERSE = pow(_BASE, -1, 2**64)
@@ -29,11 +31,16 @@ class Print(NamedTuple):
     salt: str
     digest: str
     whole_words: bool = False
+    by_lead: bool = False
+
+    @property
+    def sketched(self) -> int:
+        return LEAD_CHARS if self.by_lead else self.length
 
 
-def print_of(spelling: str, *, whole_words: bool = False) -> Print:
-    salt, sketch = secrets.token_hex(16), int(_sketches(_sums(spelling), len(spelling))[0])
-    return Print(len(spelling), sketch, salt, _digest(salt, spelling), whole_words)
+def print_of(spelling: str, *, whole_words: bool = False, by_lead: bool = False) -> Print:
+    salt, sketch = secrets.token_hex(16), _sketches(_sums(spelling), LEAD_CHARS if by_lead else len(spelling))[0]
+    return Print(len(spelling), int(sketch), salt, _digest(salt, spelling), whole_words, by_lead)
 
 
 class ForgottenFilter:
@@ -42,8 +49,8 @@ class ForgottenFilter:
         self.prints: dict[tuple[int, int], list[Print]] = defaultdict(list)
         self.wanted: dict[int, NDArray[np.bool_]] = defaultdict(lambda: np.zeros(1 << _SKETCH_BITS, np.bool_))
         for each in prints:
-            self.prints[each.length, each.sketch].append(each)
-            self.wanted[each.length][each.sketch] = True
+            self.prints[each.sketched, each.sketch].append(each)
+            self.wanted[each.sketched][each.sketch] = True
         self.shortest, self.longest = min(self.wanted), max(self.wanted)
 
     def __call__(self, text: str) -> str:
@@ -59,15 +66,14 @@ class ForgottenFilter:
             if length > len(window):
                 continue
             sketches, end = _sketches(sums, length), 0
-            for start in np.flatnonzero(wanted[sketches]).tolist():
-                span = (offset + start, offset + start + length)
-                if start >= end and (found := self._fitting(window[start : start + length], int(sketches[start]))):
-                    end = start + length
-                    if not all(each.whole_words for each in found) or is_whole(text, span):
-                        yield span
-
-    def _fitting(self, stretch: str, sketch: int) -> list[Print]:
-        return [each for each in self.prints[len(stretch), sketch] if _digest(each.salt, stretch) == each.digest]
+            for place in np.flatnonzero(wanted[sketches]).tolist():
+                start = offset + place
+                for each in self.prints[length, int(sketches[place])] if start >= end else ():
+                    span = (start, start + each.length)
+                    if _digest(each.salt, text[start : span[1]]) == each.digest:
+                        end = start + length
+                        if not each.whole_words or is_whole(text, span):
+                            yield span
 
 
 def _digest(salt: str, spelling: str) -> str:

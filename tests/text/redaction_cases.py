@@ -383,4 +383,18 @@ password authentication failed for user "ann"
 密碼是必填欄位，金鑰放在 config/keys.json
 令牌有效期为 3600 秒
 密钥是 RSA-2048 的
+Setting up libsecret-1-0:amd64 (0.20.5-3), passwd:arm64 and libtoken-dev:i386
+postgresql://app:DB_PASSWORD@db/shop
+SERVICE_ROLE_KEY=&lt;your-anon-key&gt;
+gcloud run deploy api --set-secrets "JWT_SECRET=jwt-secret:latest,DB_PASSWORD=db-password:3"
+gcloud secrets versions access latest --secret=my-db-password
+docker build --secret id=npm,src=.npmrc .
+Secret: projects/123456789/secrets/db-password/versions/2
+existingSecret: shop-postgres-auth
+if (token === '--json') {
+token: !!authStore.token
+JWT_SECRET=your-256-bit-secret
+API_KEY=sk-ant-your-key
+"jsonwebtoken": "^9.0.2", "generate-password": "1.7.1"
+--- PASS: TestLogin2 (0.00s)
 """)

@@ -55,6 +55,17 @@ def test_it_masks_private_keys_whole_or_cut(kind, wrapping):
         assert redact(wrap(f"key file:\n{key}\nThat is all.")) == wrap(f"key file:\n{MASK}\nThat is all.")
 
 
+@pytest.mark.parametrize("placeholder", ["YOUR_PASSWORD", "<your-anon-key>", "[YOUR-PASSWORD]", "your-api-key"])
+def test_it_leaves_a_placeholder_wherever_a_secret_could_stand(placeholder):
+    places = [place for place in (*cases.PASSWORD_PLACES, *cases.TOKEN_PLACES) if "Cookie: theme" not in place]
+    texts = [place.replace("§", placeholder) for place in places]
+    assert [redact(text) for text in texts if redact(text) != text] == []
+
+
+def test_a_secret_flag_of_another_program_is_masked():
+    assert redact("webhookd --secret hunter-22x") == f"webhookd --secret {MASK}"
+
+
 def test_it_masks_a_secret_where_it_is_repeated():
     assert redact("The password is Xk9mQ2vL77. Type Xk9mQ2vL77 twice.") == f"The password is {MASK}. Type {MASK} twice."
 

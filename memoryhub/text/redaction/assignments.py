@@ -9,7 +9,7 @@ from .names import Claim, claim_of
 from .spans import Rule, Span
 from .values import Value, is_expression, is_location, is_placeholder, is_wordy, looks_generated, read_value
 
-_NAME_CHARS = 50
+_NAME_CHARS, _COMMAND_CHARS = 50, 1000
 _DIRECTIVES = ("requirepass", "masterauth", "bindpw", "rootpw")  # in files that part name and value by a space
 _NAME_START = re.compile(r"[\w.-]{0,60}+", re.ASCII)  # matched on reversed text
 _CLOSE = r"""(?:\\*+["']\]?|&quot;|\*\*|`|\})?"""
@@ -56,6 +56,11 @@ _TYPE_OR_KEYWORD = re.compile(
 _SECRET_WORD = re.compile(r"(?i)pass|pwd|pw\b|secret|token|key|cred|hash|auth|密[码碼钥鑰]|口令|令牌")
 _VARIABLE = re.compile(r"[&*:@]?[A-Za-z_]+\d?[?!]?|[a-z]+\d{0,3}(?:_[a-z]+\d{0,3})+")
 _ENV_NAME = re.compile(r"[A-Z]+\d?(?:_[A-Z]+\d?)+|[Xx]-[A-Za-z-]+")
+_VERSION = re.compile(r"\d{1,3}\.\d{1,3}\.\d{1,3}")
+_TEST = re.compile("Test[A-Z_]|test_")
+_ARCHITECTURE = re.compile(r"amd64|arm64|armhf|i386|ppc64el|s390x|riscv64|x86_64|noarch|all|any")
+# Commands whose --secret, or whose list of secrets, names one that a store holds.
+_NAMES_SECRETS = re.compile(r"(?:gcloud|firebase|docker|podman|kubectl|buildctl)\b(?:[^\n;|&]|(?<=\\)\n)*\Z")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]")
 
 
@@ -82,10 +87,14 @@ def _after_name(text: str, start: int, end: int) -> Span | None:
     lead = _NAME_START.match(text[max(start - 60, 0) : start][::-1])
     start -= lead.end() if lead else 0
     name = text[start:end]
+    if name.startswith("-p") and is_placeholder(name[2:]):  # mysql -pYOUR_PASSWORD shop
+        return None
     claim = claim_of(name)
     link = _LINK.match(text, end) if claim else None
     if claim and link:
         site = _Site(name, claim, text[max(start - 60, 0) : start], link[0])
+        if (value := read_value(text, link.end())) and _is_reference(text, site, value):
+            return None
         if found := _linked_value(text, site, link.lastgroup or "", link.end()):
             return found
     return prose.after_english_name(text, start, end, claim)
@@ -135,6 +144,18 @@ def _link_holds(site: _Site, kind: str, value: Value) -> bool:
     if kind == "cell":
         return "(" not in value.text and not value.text.isdigit()
     return True
+
+
+def _is_reference(text: str, site: _Site, value: Value) -> bool:
+    """A package, a test, a flag or a stored secret is being named: `libsecret-1-0:amd64`, `--secret db-password`."""
+    if (site.link == ":" and _ARCHITECTURE.fullmatch(value.text)) or re.fullmatch(r"--[a-z][a-z-]*", value.text):
+        return True
+    if ":" in site.link and (_VERSION.fullmatch(value.text) or (site.name == "PASS" and _TEST.match(value.text))):
+        return True
+    if site.name == "--secret" or re.fullmatch(r"[\w/-]+:\d{1,3}", value.text):
+        command = _NAMES_SECRETS.search(text, max(value.start - _COMMAND_CHARS, 0), value.start)
+        return command is not None and (site.name == "--secret" or "-secrets" in command[0])
+    return False
 
 
 def _is_secret_literal(value: str, site: _Site) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from .spans import Edit, Span
@@ -54,6 +54,11 @@ def is_json(text: str) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
+
+
+def edit_strings(text: str, edit: Callable[[str], str]) -> str:
+    """Valid JSON with each string, quotes and all, passed through `edit`."""
+    return _SCALAR.sub(lambda scalar: scalar[0] if scalar[1] is None else edit(scalar[0]), text)
 
 
 def confine_to_values(text: str, edits: list[Edit], mask: str) -> list[Edit]:

@@ -45,7 +45,7 @@ _HARMLESS_TOKENS = word_set(
 _HARMLESS_PASSES = word_set(
     "first second third next last render single multi one two proxy fastcgi uwsgi grpc low high"
 )
-_NOT_A_VALUE = word_set("is has use show hide require requires need needs allow enable no ask forgot")
+_NOT_A_VALUE = word_set("is has use show hide require requires need needs allow enable no ask forgot existing")
 
 
 @lru_cache(maxsize=4096)

@@ -8,6 +8,7 @@ import re2
 from memoryhub.text.redaction import assignments, commands, key_formats, prose, tables, web
 
 from .spans import Edit, Span, apply_edits
+from .values import is_placeholder
 
 _RULES = [*key_formats.RULES, *web.RULES, *commands.RULES, *assignments.RULES, *prose.RULES]
 _ESCAPED_CHARACTER = r"\\u[0-9a-fA-F]{4}"
@@ -52,7 +53,8 @@ def _follow(text: str, triggers: Iterable[re.Match], find: Callable[[str, int, i
         start, end = trigger.span()
         if not secret[0] <= start < secret[1] and (found := find(text, start, end)):
             secret = found
-            yield found
+            if not is_placeholder(text[found[0] : found[1]]):
+                yield found
 
 
 def _as_ascii(text: str) -> bytes:

@@ -40,11 +40,14 @@ _PLACEHOLDER = re.compile(
       \$\{.* | \$\(.* | \$env:\w+ | (?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_]*\d?(?:(?:\.|->)\w+)*|\$[A-Z][A-Za-z]+)
     | \$\d\d?
     | %\w+% | %\(\w+\)s | %[sdvq] | [\#%]?\{\{.* | \#?\{[\w.\[\]'"()!: ]*\}? | <[^<>]*>? | \[[a-z _-]*\]?
+    | &lt;.*
     | @\w+@ | __\w+__ | !(?:vault|secret|ref|sub|env)
     | (?:\w{1,8}[-_]){0,3}(?:[*•●.…_\#?-]+|x{3,}(?:[-_]x+)*) | \w{0,8}[-_]?\w{0,4}(?:\*{3,}|\.{3}|…)\w{0,4}
-    | (?:[a-z]{2,4}[-_])?(?:your|insert|enter|replace|put|paste)(?:[-_ ][a-z]+)+ | your[a-z]+ | [a-z_-]+[-_]here
+    | (?:[a-z]{2,4}[-_]){0,2}(?:your|insert|enter|replace|put|paste)(?:[-_ ](?:[a-z]+\d?|\d+(?=[-_ ][a-z])))+
+    | your[a-z]+ | [a-z_-]+[-_]here | (?-i:CHANGE_?ME|(?:[A-Z]+_)+(?:PASSWORD|PASS|SECRET|TOKEN|KEY))
     | null|none|nil|undefined|true|false|yes|no|on|off|n/a|todo|tbd|redacted|masked|hidden|placeholder|empty|~
     | (?:env|vault|file|secretsmanager|ssm|ref\+\w+):[\w/.:\#-]+ | op://.* | arn:aws:.* | os\.environ/\w+ | ENC[\[(].*
+    | projects/[\w-]+/secrets/.* | [\w./-]+:latest | [\^~]\d+(?:\.[\dx]+){1,2}(?:-[\w.]+)?
     | /.*[\\^$\[(].*/[gimsuy]* | /[\\^(\[].*
     | \W*(?:\{[\w.\[\]:-]*\}\W*)+ | \[[a-z]+\]+
     | (?:你的|您的|请|請|填写|填寫).*
@@ -55,9 +58,11 @@ _FILE = re.compile(r"[\w./\\~-]+\.(?:pem|key|json|txt|ya?ml|env|p12|pfx|jks|crt|
 _SEGMENT = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _WORDS_ONLY = re.compile(r"[A-Za-z_][A-Za-z_ .'-]*")
 _GENERATED = re.compile(r"[\w+/=.~:!@#$%^&*-]+", re.ASCII)
+# What examples and test fixtures use, and files and variables are named after.
+_STOCK = re.compile(r"(?i)(?:[-_]?(?:test|mock|fake|my|new|old|api|pass(?:word)?|secret|token|key|user))+[-_]?\d?")
 _NAME = r"[A-Za-z_$@][\w$]*+"
 _CALL = re.compile(rf"[&*!(]*+{_NAME}(?:(?:\??\.|::|->){_NAME})*+(?:!?\(|\[|<[A-Z]|\{{)")
-_MEMBER = re.compile(rf"[&*!]?{_NAME}(?:(?:[?!]?\.|::|->){_NAME})++[!?]?")
+_MEMBER = re.compile(rf"[&*!]{{0,2}}{_NAME}(?:(?:[?!]?\.|::|->){_NAME})++[!?]?")
 _CLOSED_CALL = re.compile(r"[^(\[{<]*+(?:.*[(\[{)\]}>,!?]|[(\[{<][A-Za-z_.(\[]*+|.*[)\]]\.\w+|.*[\"'=].*)")
 
 
@@ -107,6 +112,15 @@ def is_wordy(value: str) -> bool:
 def is_distinctive(value: str) -> bool:
     """Unlikely to turn up by chance as a word, a number or a name in code."""
     return not (is_wordy(value) or value.isdigit() or re.fullmatch(r"[a-z_]+\d?|\w+=\w+|[\w.]+\(\)", value))
+
+
+def is_unmistakable(value: str) -> bool:
+    """So unlike a word or a name that it is the secret wherever it stands, in any letter case."""
+    if not 8 <= len(value) <= _JUDGED_CHARS or not re.fullmatch(r"[!-~]+", value) or _STOCK.fullmatch(value):
+        return False
+    if value.isalpha():  # SunnyMeadowFalcon, unlike postgres
+        return _has_random_part(value, 8) or bool(re.fullmatch(r"(?:[A-Z][a-z]+){3,}", value))
+    return bool(re.search("[A-Za-z]", value) and re.search(r"[\d!@#$%^&*+]", value)) and not is_expression(value)
 
 
 def is_expression(value: str) -> bool:
