@@ -4,6 +4,8 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 
 from memoryhub.accounts.models import Token
+from memoryhub.errors import Forbidden
+from memoryhub.phrases import phrase
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,11 @@ class Caller:
     @property
     def is_site_admin(self) -> bool:
         return self.user.is_superuser and not self.is_scoped
+
+    def require_unscoped(self) -> None:
+        """For what is the user's own, such as their profile."""
+        if self.is_scoped:
+            raise Forbidden(phrase("This reaches every workspace, so a token limited to some cannot change it."))
 
 
 def caller_of(request: HttpRequest) -> Caller:

@@ -8,6 +8,7 @@ class LoginForm(Form):
     username = Text()
     password = Text()
     language = Flag()
+    switch = Flag()
 
 
 class PasswordForm(Form):

@@ -7,10 +7,12 @@ from datetime import timedelta
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from memoryhub import limits
+from memoryhub.accounts import people
 from memoryhub.accounts.models import LoginFailure, LoginLink
 from memoryhub.accounts.tokens import digest_of
 from memoryhub.errors import TooMany, Unauthorized
@@ -26,17 +28,23 @@ def site_address() -> str:
 
 
 def new_link(user: User, address: str) -> str:
+    """It ends the user's earlier links."""
     code = secrets.token_urlsafe(32)
-    LoginLink.objects.filter(expires_at__lt=timezone.now()).delete()
+    LoginLink.objects.filter(Q(user=user) | Q(expires_at__lt=timezone.now())).delete()
     LoginLink.objects.create(user=user, digest=digest_of(code), expires_at=timezone.now() + LINK_LIFETIME)
     return f"{address}{reverse('login')}?code={code}"
 
 
+def link_user(code: str) -> User | None:
+    """Whom the link would sign in. It stays unused."""
+    valid = {"loginlink__digest": digest_of(code), "loginlink__expires_at__gt": timezone.now()}
+    return User.objects.filter(is_active=True, **valid).first()
+
+
 def by_link(code: str, client: str) -> User:
     def redeem() -> User | None:
-        links = LoginLink.objects.filter(digest=digest_of(code), expires_at__gt=timezone.now(), user__is_active=True)
-        link = links.select_related("user").first()
-        return link.user if link and links.delete()[0] else None
+        user = link_user(code)
+        return user if user and LoginLink.objects.filter(digest=digest_of(code)).delete()[0] else None
 
     failure = phrase("This link was used or has expired. Run “memoryhub login” on the server for a new one.")
     return _limited(redeem, [f"link:{client}"], failure)
@@ -44,7 +52,8 @@ def by_link(code: str, client: str) -> User:
 
 def by_password(username: str, password: str, client: str) -> User:
     def check() -> User | None:
-        user = auth.authenticate(username=username, password=password)
+        known = people.named(username)
+        user = auth.authenticate(username=known.username if known else username, password=password)
         return user if isinstance(user, User) else None
 
     failure = phrase("The user name or password is wrong.")

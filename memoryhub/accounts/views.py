@@ -12,7 +12,7 @@ from django.views.i18n import set_language
 from memoryhub.accounts import logins, tokens
 from memoryhub.accounts.callers import caller_of
 from memoryhub.accounts.forms import LoginForm, PasswordForm, RevokeForm
-from memoryhub.accounts.models import Token
+from memoryhub.accounts.models import LoginLink, Token
 from memoryhub.errors import NotFound, Refusal
 from memoryhub.pages import done
 from memoryhub.phrases import phrase
@@ -23,11 +23,16 @@ def login(request: HttpRequest) -> HttpResponse:
     data, client, error = LoginForm.read(request), request.META.get("REMOTE_ADDR", ""), None
     if data["language"]:  # here, because the login page needs the switch too
         return set_language(request)
+    code = request.GET.get("code")
+    if code and request.user.is_authenticated and not (request.method == "POST" and data["switch"]):
+        invited = logins.link_user(code)
+        if invited and invited != request.user:
+            return render(request, "accounts/switch.html", {"invited": invited})
     try:
-        if request.method == "POST":
+        if request.method == "POST" and not data["switch"]:
             auth.login(request, logins.by_password(data["username"], data["password"], client))
-        elif request.method == "GET" and "code" in request.GET:
-            auth.login(request, logins.by_link(request.GET["code"], client))
+        elif request.method != "HEAD" and code is not None:
+            auth.login(request, logins.by_link(code, client))
     except Refusal as refusal:
         error = refusal
     if request.user.is_authenticated:
@@ -64,5 +69,6 @@ def set_password(request: HttpRequest) -> HttpResponse:
     user = caller_of(request).user
     user.set_password(PasswordForm.read(request)["password"])
     user.save(update_fields=["password"])
+    LoginLink.objects.filter(user=user).delete()
     auth.update_session_auth_hash(request, user)
     return done(request, reverse("accounts:account"), _("Your password is set, and other browsers are signed out."))

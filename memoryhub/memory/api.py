@@ -5,12 +5,11 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Router, Schema
 
-from memoryhub.errors import Forbidden
 from memoryhub.files import storage
 from memoryhub.memory.entries import candidates
 from memoryhub.memory.folder import profile_path
 from memoryhub.memory.pipelines import profile
-from memoryhub.phrases import phrase, thaw
+from memoryhub.phrases import thaw
 from memoryhub.receipts import keeping
 from memoryhub.web.routes import Id, caller_of
 
@@ -40,9 +39,6 @@ def read_profile(request: HttpRequest) -> dict[str, Any]:
 @router.put("/memory/profile", summary="Replace your profile")
 def write_profile(request: HttpRequest, body: ProfileText) -> dict[str, Any]:
     caller = caller_of(request)
-    if caller.is_scoped:
-        raise Forbidden(
-            phrase("A profile reaches every workspace, so a token that is limited to some cannot change it.")
-        )
+    caller.require_unscoped()
     profile.save(caller.user, body.content, body.revision)
     return read_profile(request)

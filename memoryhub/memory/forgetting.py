@@ -4,9 +4,12 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import PurePosixPath
+from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib.auth.models import User
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils.translation import gettext_noop
 
@@ -25,6 +28,7 @@ from memoryhub.phrases import phrase
 from memoryhub.receipts.models import Receipt
 from memoryhub.review.forgetting import proposals_of
 from memoryhub.review.models import Proposal
+from memoryhub.store import personal
 from memoryhub.store.erasing import rows
 from memoryhub.store.erasing.folders import File, Folder, erase
 from memoryhub.store.erasing.request import Forgetting
@@ -209,3 +213,9 @@ def _cooled(heat: str, keys: set[str]) -> str:
     except (ValueError, LookupError, TypeError, AttributeError):
         raise Invalid(phrase("%(name)s is damaged. Mend it or delete it.", name=HEAT)) from None
     return json.dumps(document, ensure_ascii=False, indent=2)
+
+
+@receiver(pre_delete, sender=User)
+def _remove_profile(instance: User, **_: Any) -> None:
+    Proposal.objects.filter(plugin=MemorySettings.name, data__profile=instance.pk).delete()
+    personal.remove(profile_path(instance).parent)

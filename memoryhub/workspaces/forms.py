@@ -16,7 +16,8 @@ class UserForm(Form):
 
 
 class StandingForm(Form):
-    change = Choice(["link", *STANDINGS], label=_("Change"))
+    change = Choice(["link", "rename", "remove", *STANDINGS], label=_("Change"))
+    name = Text(label=_("User name"), strip=True)
 
 
 class MemberForm(UserForm):

@@ -8,11 +8,13 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from memoryhub.accounts import logins
+from memoryhub.accounts import logins, people
 from memoryhub.accounts import views as account
 from memoryhub.accounts.callers import caller_of
 from memoryhub.accounts.models import Token
+from memoryhub.errors import Conflict
 from memoryhub.pages import done, paged, site_address
+from memoryhub.phrases import phrase
 from memoryhub.workspaces import access, team
 from memoryhub.workspaces.forms import STANDINGS, MemberForm, StandingForm, TokenForm, UserForm
 from memoryhub.workspaces.models import Role, Workspace
@@ -32,15 +34,23 @@ def index(request: HttpRequest, invited: User | None = None) -> HttpResponse:
 
 @require_POST
 def add_user(request: HttpRequest) -> HttpResponse:
-    return index(request, team.add_user(caller_of(request), **UserForm.read(request)))
+    access.require_site_admin(caller_of(request))
+    return index(request, people.add(**UserForm.read(request)))
 
 
 @require_POST
 def change_user(request: HttpRequest, id: int) -> HttpResponse:
-    user, change = team.find_user(caller_of(request), id), StandingForm.read(request)["change"]
-    if change == "link":
+    user, data = team.find_user(caller_of(request), id), StandingForm.read(request)
+    if data["change"] == "link":
         return index(request, user)
-    team.change_user(caller_of(request), user, **STANDINGS[change])
+    if data["change"] == "rename":
+        people.rename(user, data["name"])
+    elif user == request.user:  # which also keeps the site from losing its last admin
+        raise Conflict(phrase("You cannot change your own standing. Ask another site admin."))
+    elif data["change"] == "remove":
+        people.remove(user)
+    else:
+        people.set_standing(user, **STANDINGS[data["change"]])
     return done(request, reverse("workspaces:team"), _("Saved."))
 
 

@@ -22,11 +22,12 @@ def shown(response):
 
 
 def test_a_link_works_once_and_expires(caller):
-    link, stale = logins.new_link(caller.user, ""), logins.new_link(caller.user, "")
+    link = logins.new_link(caller.user, "")
     first = Client()
     assert first.get(link).url == "/"
     assert first.get("/sessions/").status_code == 200
     assert Client().get(link).status_code == 401
+    stale = logins.new_link(caller.user, "")
     with time_machine.travel(timezone.now() + timedelta(hours=25)):
         assert Client().get(stale).status_code == 401
 

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from django.db.models import Q, QuerySet
 
 from memoryhub.accounts.callers import Caller
-from memoryhub.errors import Forbidden
-from memoryhub.phrases import phrase
 from memoryhub.skills.lessons import reading
 from memoryhub.skills.models import Lesson, Lessons, Telling
 from memoryhub.workspaces import access
@@ -23,7 +21,7 @@ def find(caller: Caller, id: int, role: Role = Role.VIEWER) -> Lesson:
     if (own := lessons.filter(pk=id, user=caller.user).first()) is None:
         return access.get(caller, lessons.filter(user=None), role, pk=id)
     if role > Role.VIEWER:
-        require_all_projects(caller)
+        caller.require_unscoped()
     return own
 
 
@@ -39,14 +37,9 @@ def may_change(caller: Caller, lesson: Lesson) -> bool:
 
 def require_move(caller: Caller, lesson: Lesson, everywhere: bool | None) -> None:
     if everywhere:
-        require_all_projects(caller)
+        caller.require_unscoped()
     elif everywhere is not None:
         access.require(caller, lesson.workspace, Role.REVIEWER)
-
-
-def require_all_projects(caller: Caller) -> None:
-    if caller.is_scoped:
-        raise Forbidden(phrase("A token that is limited to workspaces cannot change lessons for all projects."))
 
 
 def sources(caller: Caller) -> QuerySet[Telling]:

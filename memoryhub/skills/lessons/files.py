@@ -5,9 +5,12 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings as site
 from django.contrib.auth.models import User
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
 
 from memoryhub.config.redaction import redactor_for
 from memoryhub.errors import Conflict
@@ -21,7 +24,7 @@ from memoryhub.skills.library import changes
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, shelf_of
 from memoryhub.skills.models import Lesson
 from memoryhub.skills.schema import DistillSettings
-from memoryhub.store import writes
+from memoryhub.store import personal, writes
 from memoryhub.store.models import DATA, Cause, Key
 from memoryhub.workspaces.models import Workspace
 
@@ -48,6 +51,11 @@ class PersonalShelf(Shelf):
 
 def personal_shelf(workspace: Workspace, owner: int) -> Shelf:
     return PersonalShelf(workspace, Scope.PROJECT, DistillSettings(), owner=owner)
+
+
+@receiver(pre_delete, sender=User)
+def _remove_personal_shelf(instance: User, **_: Any) -> None:
+    personal.remove(Path(site.DATA_DIR, PERSONAL, str(instance.pk)))
 
 
 def shelf_with(lesson: Lesson) -> Shelf:

@@ -3,7 +3,7 @@
 from memoryhub.accounts.callers import Caller
 from memoryhub.errors import Refusal
 from memoryhub.skills.document import check_name
-from memoryhub.skills.lessons import access, checks, deciding, reading
+from memoryhub.skills.lessons import checks, deciding, reading
 from memoryhub.skills.lessons.filing import filing
 from memoryhub.skills.models import Lesson, LessonState
 from memoryhub.text.likeness import same
@@ -13,7 +13,7 @@ from memoryhub.workspaces.models import Workspace
 def write(caller: Caller, workspace: Workspace, text: str, skill: str = "", *, everywhere: bool = False) -> Lesson:
     """If a lesson says this already, or waits to, that one is approved."""
     if everywhere:
-        access.require_all_projects(caller)
+        caller.require_unscoped()
     text, skill = deciding.checked_text(workspace, text), skill and check_name(skill)
     with filing(workspace) as filer:
         reading.sync(workspace, [caller.user.pk])
