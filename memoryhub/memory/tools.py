@@ -1,4 +1,4 @@
-"""memory_search and memory_save."""
+"""memory_search, memory_save and memory_retract."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from memoryhub import limits
 from memoryhub.config import store
 from memoryhub.memory import naming
-from memoryhub.memory.entries import editing
+from memoryhub.memory.entries import editing, proposals
 from memoryhub.memory.entries.editing import Fate
 from memoryhub.memory.entries.proposals import Offer
 from memoryhub.memory.formats.lifecycle import MAX_BODY_CHARS, MAX_TITLE_CHARS
@@ -20,6 +20,7 @@ from memoryhub.memory.recall import searching
 from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.plugins import Tool, ToolCall
+from memoryhub.review.models import State
 from memoryhub.text.cleaning import one_line
 from memoryhub.text.likeness import compare
 from memoryhub.workspaces.models import Workspace
@@ -57,6 +58,11 @@ class SaveArguments(BaseModel):
     importance: Literal["low", "medium", "high"] = "medium"
 
 
+class RetractArguments(BaseModel):
+    entry: str = Field(min_length=1, max_length=limits.QUERY_CHARS, description="Its title, or what it says.")
+    reason: str = Field(default="", max_length=limits.QUERY_CHARS, description="The user's own words.")
+
+
 def search(call: ToolCall) -> dict[str, Any]:
     args = call.args
     workspace = naming.find(call.caller, args.workspace) if args.workspace else call.workspace
@@ -85,6 +91,8 @@ def save(call: ToolCall) -> dict[str, Any]:
             "result": fate,
             "text": " ".join([_FATES[fate], *_pin_notes(workspace, settings, args.text)]),
         }
+    if args.kind == "profile":
+        call.caller.require_unscoped()
     if args.kind == "profile" and asking.why_skipped(store.load(MemorySettings)):  # no model would merge it
         fate = editing.propose_candidate(workspace, call.caller.user, args.text, call.session)
         return {"ok": True, "result": fate, "text": _AWAITS_USER if fate is Fate.PROPOSED else _FATES[fate]}
@@ -94,6 +102,18 @@ def save(call: ToolCall) -> dict[str, Any]:
         draft = editing.new_draft(workspace, args.title, args.text, Metadata(tuple(args.tags), today, args.importance))
         [fate] = editing.offer(workspace, settings, [Offer(draft, [call.session] if call.session else [])])
     return {"ok": True, "result": fate, "text": _FATES[fate]}
+
+
+def retract(call: ToolCall) -> dict[str, Any]:
+    reader = Reader(call.workspace, store.load(MemorySettings, call.workspace))
+    memory, wanted = reader.memory(), reader.redact(call.args.entry).strip()
+    named = [each for each in memory.entries if each.is_current and each.title.casefold() == wanted.casefold()]
+    alike = [each.entry for each in memory.rank(wanted, top_k=1, today=reader.today).selected]
+    if (entry := next(iter(named or alike), None)) is None:
+        return {"ok": False, "id": None, "text": "No current entry matches. Find its title with memory_search."}
+    proposal = proposals.propose_retraction(call.workspace, entry, call.args.reason, call.session)
+    fate = "waits in the user's inbox" if proposal.state == State.PENDING else "was rejected by the user before"
+    return {"ok": True, "id": proposal.pk, "text": f"The retraction of “{proposal.name}” {fate}."}
 
 
 def _pin_notes(workspace: Workspace, settings: MemorySettings, new: str) -> Iterator[str]:
@@ -121,6 +141,10 @@ def _can_search(workspace: Workspace | None) -> bool:
     return settings.enabled and settings.memory_search_tool
 
 
+def _is_enabled(workspace: Workspace | None) -> bool:
+    return store.load(MemorySettings, workspace).enabled
+
+
 TOOLS = (
     Tool(
         "memory_search",
@@ -134,7 +158,15 @@ TOOLS = (
         "Save one lasting fact for later conversations. Never a secret, a guess or a one-off detail.",
         SaveArguments,
         save,
-        lambda workspace: store.load(MemorySettings, workspace).enabled,
+        _is_enabled,
+        writes=True,
+    ),
+    Tool(
+        "memory_retract",
+        "When the user says that a fact from memory is no longer true, propose to withdraw its entry. They confirm it.",
+        RetractArguments,
+        retract,
+        _is_enabled,
         writes=True,
     ),
 )

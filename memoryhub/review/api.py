@@ -65,7 +65,10 @@ def undo(request: HttpRequest, id: Id) -> dict[str, Any]:
 
 
 def _find(request: HttpRequest, id: int, role: Role = Role.REVIEWER) -> Proposal:
-    return access.get(caller_of(request), Proposal.objects.all(), role, pk=id)
+    proposal = access.get(caller_of(request), Proposal.objects.all(), role, pk=id)
+    if proposal.is_personal and role > Role.VIEWER:
+        caller_of(request).require_unscoped()
+    return proposal
 
 
 def _described(proposal: Proposal) -> dict[str, Any]:

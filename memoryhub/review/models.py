@@ -19,6 +19,7 @@ class Action(models.TextChoices):
     MERGE = "merge", _("Merge")
     CORRECT = "correct", _("Correct")
     COMPACT = "compact", _("Compact")
+    RETRACT = "retract", _("Retract")
 
 
 class Proposal(models.Model):
@@ -49,6 +50,11 @@ class Proposal(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["state", "workspace"], name="proposals_by_state")]
+
+    @property
+    def is_personal(self) -> bool:
+        """It changes a user's profile, which all their workspaces get."""
+        return "profile" in self.data
 
     @property
     def warnings(self) -> list[str]:

@@ -38,10 +38,6 @@ def waiting(user: User) -> list[str]:
     return list(pending.order_by("pk").values_list("content", flat=True))
 
 
-def is_one(proposal: Proposal) -> bool:
-    return "profile" in proposal.data
-
-
 def apply(proposal: Proposal, user: User | None) -> None:
     path, text = profile_path(_owner(proposal, user)), proposal.content.strip()
     about = {"workspace": proposal.workspace, "kind": Trace.Kind.CANDIDATE, "day": timezone.localdate()}

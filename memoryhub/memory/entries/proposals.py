@@ -21,6 +21,7 @@ from memoryhub.memory.folder import MEMORY, PLACE, Folder, held
 from memoryhub.memory.formats import entries, lifecycle
 from memoryhub.memory.formats.entries import Entry, fingerprint
 from memoryhub.memory.formats.lifecycle import Draft
+from memoryhub.memory.formats.markers import MAX_REASON_CHARS
 from memoryhub.memory.pipelines import condensing
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of, phrase
@@ -53,7 +54,7 @@ def propose_entry(workspace: Workspace, new: Offer, likeness: Likeness, *, corre
     """
     old, redact = likeness.entry, redactor_for(workspace)
     earlier = Proposal.objects.filter(workspace=workspace, plugin=MemorySettings.name, data__text=fingerprint(old.text))
-    for twin in earlier.exclude(state=State.APPROVED).exclude(action=Action.COMPACT):
+    for twin in earlier.exclude(state=State.APPROVED).filter(action__in=(Action.CREATE, Action.CORRECT)):
         if any(says(alone, new.draft.title, new.draft.body) for alone in entries.parse(twin.data["alone"]).entries):
             return twin.state == State.PENDING
     corrected = _corrected(old, new.draft, likeness) if correctable and old.heading_line is not None else None
@@ -83,6 +84,23 @@ def propose_entry(workspace: Workspace, new: Offer, likeness: Likeness, *, corre
         proposal.save()
         proposal.turns.set(new.turns)
     return True
+
+
+def propose_retraction(workspace: Workspace, entry: Entry, reason: str, session: str) -> Proposal:
+    """It may be an earlier one: what was rejected is not asked again while the entry stays the same."""
+    redact, text = redactor_for(workspace), fingerprint(entry.text)
+    about = {"workspace": workspace, "plugin": MemorySettings.name, "action": Action.RETRACT}
+    with decisions.holding(workspace.pk, MemorySettings.name):
+        earlier = Proposal.objects.filter(data__text=text, **about).exclude(state=State.APPROVED).first()
+        return earlier or Proposal.objects.create(
+            name=redact(entry.title)[: lifecycle.MAX_TITLE_CHARS],
+            summary=one_line(redact(reason), MAX_REASON_CHARS),
+            base=redact(entries.render(entry.title, entry.body, entry.metadata)),
+            target=_TARGET,
+            made_by="agent",
+            data={"text": text, "sessions": [session] if session else []},
+            **about,
+        )
 
 
 def propose_compaction(workspace: Workspace, file: Snapshot, result: condensing.Condensed, made_by: str) -> Proposal:
@@ -116,8 +134,10 @@ def keep_both(proposal: Proposal) -> None:
 
 
 def edited(proposal: Proposal) -> None:
-    if candidates.is_one(proposal):
+    if proposal.is_personal:
         return
+    if proposal.action == Action.RETRACT:
+        raise Invalid(phrase("A retraction has no text to edit. To change the entry, correct it on its own page."))
     if proposal.action != Action.COMPACT:
         proposal.name = _draft_in(proposal).title
         return
@@ -129,7 +149,7 @@ def edited(proposal: Proposal) -> None:
 
 
 def apply(proposal: Proposal, user: User | None) -> None:
-    if candidates.is_one(proposal):
+    if proposal.is_personal:
         candidates.apply(proposal, user)
         return
     folder = Folder(proposal.workspace)
@@ -149,7 +169,7 @@ def apply(proposal: Proposal, user: User | None) -> None:
 
 
 def undo(proposal: Proposal, user: User) -> None:
-    if candidates.is_one(proposal):
+    if proposal.is_personal:
         candidates.undo(proposal, user)
         return
     folder = Folder(proposal.workspace)
@@ -199,14 +219,16 @@ def _draft_in(proposal: Proposal) -> Draft:
 
 
 def _with_entry(proposal: Proposal, text: str) -> str:
-    draft, now = _draft_in(proposal), timezone.now()
+    now = timezone.now()
     if proposal.action == Action.CREATE:
-        return lifecycle.add(text, draft, _REASON, now).text
+        return lifecycle.add(text, _draft_in(proposal), _REASON, now).text
     unchanged = (entry for entry in entries.parse(text).current if fingerprint(entry.text) == proposal.data["text"])
     if (old := next(unchanged, None)) is None:
         name = one_line(proposal.name, 80)
         raise Conflict(phrase("The entry “%(name)s” changed meanwhile. Reject this, and correct it there.", name=name))
-    return lifecycle.correct(text, old.key, draft, _REASON, now).text
+    if proposal.action == Action.RETRACT:
+        return lifecycle.retract(text, old.key, proposal.summary or _REASON, now).text
+    return lifecycle.correct(text, old.key, _draft_in(proposal), _REASON, now).text
 
 
 def _compacted(proposal: Proposal, text: str) -> str:

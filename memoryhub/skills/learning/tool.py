@@ -1,4 +1,4 @@
-"""`lesson_propose`: an agent hands in a rule at the moment that it is corrected."""
+"""An agent hands in a rule, or asks to withdraw one, at the moment that it is corrected."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from memoryhub.config import store
 from memoryhub.offers import ContextRequest, Contribution, Passage, Section
 from memoryhub.phrases import phrase
 from memoryhub.plugins import Tool, ToolCall
+from memoryhub.skills.learning.cues.review import lesson_about
 from memoryhub.skills.learning.model.reply import LESSON_CHARS
 from memoryhub.skills.lessons.filing import Finding, filing
 from memoryhub.skills.models import LessonState
@@ -33,6 +34,13 @@ class Proposed(BaseModel):
     quote: str | None = Field(None, max_length=LESSON_CHARS, description="The user's own words.")
 
 
+class Retracted(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    text: str = Field(min_length=1, max_length=LESSON_CHARS, description="The rule, as you were given it.")
+    quote: str | None = Field(None, max_length=LESSON_CHARS, description="The user's own words.")
+
+
 def _propose(call: ToolCall) -> dict[str, Any]:
     with filing(call.workspace, made_by="agent") as filer:
         # Nothing shows that a person said it, and anything that an agent reads may have told it to call this.
@@ -41,6 +49,18 @@ def _propose(call: ToolCall) -> dict[str, Any]:
         return {"text": f"It was not proposed. {filer.outcome}".strip(), "id": None, "state": None}
     text = _ANSWERS.get(LessonState(lesson.state), "A later rule has replaced it.")
     return {"text": text, "id": lesson.pk, "state": lesson.state}
+
+
+def _retract(call: ToolCall) -> dict[str, Any]:
+    with filing(call.workspace, made_by="agent") as filer:
+        approved = [each for each in filer.lessons if each.state == LessonState.APPROVED and not each.retires]
+        finding = Finding("", quote=call.args.quote or "", session=call.session, held=True)
+        old = lesson_about(call.args.text, approved)
+        asked = filer.retire(old, finding) if old else None
+    if asked is None:
+        return {"text": "No rule of this project that memoryhub may change matches. Tell the user.", "id": None}
+    fate = "waits in the user's inbox" if asked.is_open else "was rejected by the user before"
+    return {"text": f"The retraction of “{asked.text}” {fate}.", "id": asked.pk}
 
 
 def _is_enabled(workspace: Workspace | None) -> bool:
@@ -61,6 +81,14 @@ LESSON_PROPOSE = Tool(
     "of how you work. Not for what concerns this task alone. The user reviews it before it takes effect.",
     Proposed,
     _propose,
+    enabled=_is_enabled,
+    writes=True,
+)
+LESSON_RETRACT = Tool(
+    "lesson_retract",
+    "When the user says that one of the project's rules no longer holds, propose to withdraw it. They confirm it.",
+    Retracted,
+    _retract,
     enabled=_is_enabled,
     writes=True,
 )

@@ -97,9 +97,14 @@ def _is_resent(filer: Filer, rule: Rule, turn: Turn) -> bool:
     )
 
 
+def lesson_about(subject: str, lessons: Sequence[Lesson]) -> Lesson | None:
+    """Of those that fit equally, the last."""
+    best = max(reversed(lessons), key=lambda each: _share(subject, each), default=None)
+    return best if best and _share(subject, best) >= _ON_THE_SUBJECT else None
+
+
 def _forget(filer: Filer, subject: str, finding: Finding) -> None:
-    lesson = max(reversed(_current(filer)), key=lambda each: _share(subject, each), default=None)
-    if lesson and _share(subject, lesson) >= _ON_THE_SUBJECT:
+    if lesson := lesson_about(subject, _current(filer)):
         filer.retire(lesson, finding)
 
 
