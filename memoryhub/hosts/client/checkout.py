@@ -2,7 +2,7 @@
 
 import os
 
-IGNORE_FILE = ".memoryhub-ignore"
+from memoryhub.files import kept_out
 
 
 def describe(cwd: str) -> dict[str, str]:
@@ -19,20 +19,12 @@ def describe(cwd: str) -> dict[str, str]:
 
 def top(folder: str) -> str:
     """Of this very checkout or worktree, or "" outside any."""
-    return _holder(folder, ".git")
+    return kept_out.holder(folder, ".git")
 
 
 def is_ignored(folder: str) -> bool:
     """Also through a link, and in a worktree whose main checkout is ignored."""
-    places = {folder, os.path.realpath(folder), describe(folder).get("git_root") or folder}
-    return any(_holder(place, IGNORE_FILE) for place in places)
-
-
-def _holder(folder: str, name: str) -> str:
-    while not os.path.exists(os.path.join(folder, name)):
-        if folder == (folder := os.path.dirname(folder)) or not os.path.isabs(folder):
-            return ""
-    return folder
+    return kept_out.covers(*{folder, os.path.realpath(folder), describe(folder).get("git_root") or folder})
 
 
 def _origin(config: str) -> str:

@@ -1,4 +1,6 @@
 // Requests to the server, and the helpers that keep a failure or a long wait away from the user's turn.
+import { isKeptOut } from './kept_out.mjs'
+
 export const DEADLINE_MS = { context: 3000, flush: 2000, prepare: 35000, tool: 20000, send: 20000, git: 1000 }
 const LONGEST_PAUSE_MS = 3_600_000
 
@@ -24,6 +26,12 @@ export class Refused extends Error {
     super(message)
     this.status = status
     this.isFinal = [409, 413, 422].includes(status) // sending the same again cannot help
+  }
+}
+
+export class KeptOut extends Refused {
+  constructor() {
+    super(403, 'The user keeps this folder out of memoryhub. Carry on without it.')
   }
 }
 
@@ -77,8 +85,8 @@ export class Hub {
 
 const places = new Map()
 
-/** Where a session works, for a server that cannot see this disk. */
-export function placeOf({ cwd }) {
+/** Where a session works, for a server that cannot see this disk. Every request about a session needs it. */
+export async function placeOf({ cwd }) {
   const git = (...args) =>
     attempt(async () => {
       const run = builtin('util').promisify(builtin('child_process').execFile)
@@ -93,5 +101,7 @@ export function placeOf({ cwd }) {
     const asked = [git('rev-parse', '--path-format=absolute', '--git-common-dir'), git('config', 'remote.origin.url')]
     places.set(cwd, Promise.all(asked).then(describe))
   }
-  return places.get(cwd)
+  const place = await places.get(cwd)
+  if (isKeptOut(place)) throw new KeptOut()
+  return place
 }

@@ -1,5 +1,5 @@
 // Sending sessions' events to the server.
-import { DEADLINE_MS, attempt, builtin, placeOf } from './hub.mjs'
+import { DEADLINE_MS, KeptOut, attempt, builtin, placeOf } from './hub.mjs'
 import { textOf } from './messages.mjs'
 
 const RETRY_MS = { first: 500, longest: 15000 }
@@ -79,9 +79,25 @@ export class Outbox {
     return (log.sending = log.sending.then(() => this.#deliver(log).then(() => true, () => this.retryLater())))
   }
 
+  /** Nothing for a session that was ever kept out: sending its end would send its beginning too. */
+  async #placeOf(header) {
+    const [fs, note] = [builtin('fs'), this.#notePath(header.id)]
+    const mark = `${this.hub.folder}/kept-out/${builtin('path').basename(note)}`
+    try {
+      if (!fs.existsSync(mark)) return await placeOf(header)
+    } catch (error) {
+      if (!(error instanceof KeptOut)) throw error
+      fs.mkdirSync(builtin('path').dirname(mark), { recursive: true })
+      fs.writeFileSync(mark, '')
+    }
+    fs.rmSync(note, { force: true })
+  }
+
   async #deliver(log) {
     const { id, origin, parentSession } = log.header
-    const session = { id, host: 'dsh', ...(await placeOf(log.header)), ...(origin && { origin, parentSession }) }
+    const place = await this.#placeOf(log.header)
+    if (!place) return
+    const session = { id, host: 'dsh', ...place, ...(origin && { origin, parentSession }) }
     const waiting = log.read(log.sent)
     // A fork opens with its parent's events. The row that says so comes after them, perhaps in another request.
     const inherited = waiting.findLastIndex(({ type, data }) => type === 'session/end-seed' && data.inherited)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 
 from django.utils.translation import gettext as _
 
 from memoryhub.errors import Refusal, Unauthorized
-from memoryhub.hosts.client import state
+from memoryhub.files import kept_out, storage
+from memoryhub.hosts.client import checkout, state
 from memoryhub.hosts.known import HOSTS
 from memoryhub.hosts.record import Host
 from memoryhub.hosts.setup import wiring
@@ -17,6 +19,7 @@ from memoryhub.plugins import Finding
 
 def findings(connection: Connection) -> Iterator[Finding]:
     yield from _server(connection)
+    yield from _kept_out()
     connected = {host.name: saved for host in HOSTS.values() if (saved := Connection.load(host.folder))}
     for host in HOSTS.values():
         try:
@@ -38,6 +41,16 @@ def _server(connection: Connection) -> Iterator[Finding]:
         yield Finding(True, phrase("Server: answers at %(url)s.", url=connection.url))
         yield Finding(True, phrase("Token: accepted."))
         yield from (Finding(item["ok"], item["text"], item["fix"]) for item in items)
+
+
+def _kept_out() -> Iterator[Finding]:
+    try:
+        storage.read(Path(kept_out.list_path()))
+    except Refusal as refusal:
+        yield Finding(False, phrase("Nothing is recorded: the list of folders cannot be read."), str(refusal))
+    else:
+        if checkout.is_ignored(here := str(Path.cwd())):
+            yield Finding(True, phrase("Nothing is recorded in %(folder)s.", folder=here))
 
 
 def _host(host: Host, saved: Connection | None, checked: Connection) -> Iterator[Finding]:
@@ -63,7 +76,10 @@ def _host(host: Host, saved: Connection | None, checked: Connection) -> Iterator
             time=time,
             error=trouble["error"],
         )
-        yield Finding(True, text, phrase("The next hook that reaches the server sends what is waiting."))
+        if "HTTP 403" in trouble["error"]:
+            yield Finding(False, text, phrase("Ask that workspace's admin for the role “Reviewer”."))
+        else:
+            yield Finding(True, text, phrase("The next hook that reaches the server sends what is waiting."))
 
 
 def _problems(host: Host, saved: Connection, checked: Connection) -> Iterator[Finding]:
