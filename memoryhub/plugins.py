@@ -59,6 +59,7 @@ class Review:
     edited: Callable[[Any], None] | None = None  # `content` was edited: check it, and refresh `name` and `warnings`
     details: Callable[[HttpRequest, Any], str] | None = None  # HTML for the inbox, such as evidence
     inbox: Callable[[HttpRequest], HttpResponse] | None = None  # the inbox, if its changes are reviewed one by one
+    returned: Callable[[Caller, Iterable[Workspace]], int] | None = None  # how many are back there after approval
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,28 @@ class Item:
 
 @dataclass(frozen=True, kw_only=True)
 class Recurring(Item):
-    """An error that came back. `time` is when it last did."""
+    """An error that came back. `time` is when it last did, and `text` what fixed it, if that is known."""
 
     times: int  # that it has happened in all
-    has_fix: bool
-    handed: int  # times that its fix was handed over in the period asked about
+    lesson: str  # a rule made of it, or the start of one
+    is_plain: bool  # whether that will do as it stands
+
+
+@dataclass(frozen=True)
+class Recurrences:
+    errors: Sequence[Recurring]  # the few that have come back most
+    count: int  # of all that have
+    handed: int  # fixes, in the period asked about
+
+
+@dataclass(frozen=True)
+class Lead:
+    """What the overview opens with."""
+
+    chart: str  # HTML: the inside of a card
+    cards: str  # HTML
+    figures: Sequence[tuple[str, int]]  # each a label, and a count for the period asked about
+    found: Sequence[tuple[str, int]]  # likewise, of the whole history: shown until an agent has asked for context
 
 
 @dataclass(frozen=True)
@@ -118,8 +136,9 @@ class Plugin:
     review: Review | None = None
     search: Callable[[Caller, Sequence[Workspace], str], list[Item]] | None = None  # the best few
     learned: Callable[[Sequence[Workspace], datetime], tuple[int, list[Item]]] | None = None  # count, newest few
-    # Since a time: how many fixes were handed over, and the few errors that came back most.
-    recurring: Callable[[Sequence[Workspace], datetime], tuple[int, list[Recurring]]] | None = None
+    recurring: Callable[[Sequence[Workspace], datetime], Recurrences] | None = None
+    # It gets all plugins' recurring errors, to offer them as lessons.
+    lead: Callable[[HttpRequest, Sequence[Workspace], datetime, Sequence[Recurring]], Lead] | None = None
     session_panel: Callable[[HttpRequest, Session], str] | None = None  # HTML: one card beside the timeline
     turn_notes: Callable[[HttpRequest, Session, Sequence[Turn]], dict[int, str]] | None = None  # HTML by turn number
     panel_extra: Callable[[HttpRequest, Workspace | None], str] | None = None  # HTML under the settings form

@@ -53,6 +53,9 @@ class Shell:
     @cached_property
     def navigation(self) -> list[tuple[str, list[Link]]]:
         pending = decisions.waiting(Proposal.objects.filter(workspace__in=chosen_workspaces(self.request)))
+        for review in (each.review for each in plugins.installed()):
+            if review and review.returned:
+                pending += review.returned(caller_of(self.request), chosen_workspaces(self.request))
         sections = {
             "": [
                 _link("overview", _("Overview"), "dashboard:overview"),

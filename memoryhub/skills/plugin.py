@@ -16,6 +16,7 @@ from memoryhub.skills.learning.jobs import estimate_calls
 from memoryhub.skills.library import health
 from memoryhub.skills.library.mirror import mirror_workspace
 from memoryhub.skills.schema import DistillSettings
+from memoryhub.skills.sticking import overview, remedies
 from memoryhub.skills.views import fragments, lessons
 from memoryhub.workspaces.models import Workspace
 
@@ -32,9 +33,12 @@ plugin = Plugin(
     check=health.check,
     context=[tool.hint, hosts.context],
     tools=[tool.LESSON_PROPOSE],
-    review=Review(applying.apply, applying.undo, applying.edited, fragments.evidence, lessons.inbox),
+    review=Review(
+        applying.apply, applying.undo, applying.edited, fragments.evidence, lessons.inbox, remedies.count_told_again
+    ),
     search=fragments.search,
     learned=fragments.learned,
+    lead=overview.lead,
     session_panel=fragments.session_panel,
     turn_notes=turn_notes,
 )

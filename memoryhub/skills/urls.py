@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from memoryhub.skills.guards import views as guards
+from memoryhub.skills.sticking import views as sticking
 from memoryhub.skills.views import actions, fragments, lessons, library, skill
 
 app_name = "skills"
@@ -24,6 +25,8 @@ urlpatterns = [
     path("lessons/<int:id>/", lessons.show, name="lesson"),
     path("lessons/<int:id>/details", lessons.details, name="lesson_details"),
     path("lessons/<int:id>/guard", guards.card, name="guard"),
+    path("lessons/<int:id>/remedy", sticking.remedy, name="remedy"),
+    path("lessons/repeated", sticking.repeated, name="repeated"),
     path("skills/", library.index, name="index"),
     path("skills/health", library.health_list, name="health"),
     path("skills/export", library.export, name="export"),

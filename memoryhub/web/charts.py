@@ -1,4 +1,4 @@
-"""Geometry for web/day_chart.html: a bar a day, stacked by series."""
+"""Geometry for web/day_chart.html: a bar a day or week, stacked by series."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -9,9 +9,11 @@ _HEIGHT, _TOP, _BOTTOM = 170, 10, 148
 _COLOURS = 6
 
 
-def day_chart(days: Mapping[date, Mapping[str, int]], titles: Mapping[str, str]) -> dict[str, Any]:
-    """`days` gives each day's amounts by series, oldest first; the order of `titles` gives the series their colours."""
-    colours = {name: min(number, _COLOURS) for number, name in enumerate(titles, 1)}
+def day_chart(
+    days: Mapping[date, Mapping[str, int]], titles: Mapping[str, str], colours: Mapping[str, int] | None = None
+) -> dict[str, Any]:
+    """`days` gives each day's amounts by series, oldest first; without `colours`, the order of `titles` gives them."""
+    colours = colours or {name: min(number, _COLOURS) for number, name in enumerate(titles, 1)}
     highest = _round_top(max(sum(amounts.values()) for amounts in days.values()))
     pitch = 100 / len(days)
     bars = []

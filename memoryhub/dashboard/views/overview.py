@@ -3,11 +3,13 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.db import connection
-from django.db.models import Count, QuerySet
-from django.db.models.functions import TruncDate
+from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models.fields.json import KT
+from django.db.models.functions import Length, TruncDate
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from memoryhub import plugins
 from memoryhub.dashboard.views.jobs import title_of
@@ -16,6 +18,8 @@ from memoryhub.journal.models import Session, Turn
 from memoryhub.llm import usage
 from memoryhub.llm.calls import find_route
 from memoryhub.llm.chart import usage_chart
+from memoryhub.offers import Moment
+from memoryhub.receipts.models import Receipt
 from memoryhub.review import decisions
 from memoryhub.review.models import Proposal, State
 from memoryhub.web.charts import day_chart
@@ -35,7 +39,7 @@ def index(request: HttpRequest) -> HttpResponse:
     whole_site = caller.is_site_admin and chosen_workspace(request) is None
     spending = usage.by_day(None if whole_site else workspaces, CHART_DAYS)
     learned = _learned(list(workspaces))
-    context = {
+    context = _leading(request, list(workspaces)) | {
         "has_sessions": Session.objects.filter(workspace__in=workspaces).exists(),
         "has_route": find_route("", "") is not None,
         "pending_count": decisions.waiting(pending),
@@ -50,6 +54,36 @@ def index(request: HttpRequest) -> HttpResponse:
         "spending": usage_chart(spending),
     }
     return render(request, "dashboard/overview.html", context)
+
+
+def _leading(request: HttpRequest, workspaces: list[Workspace]) -> dict[str, Any]:
+    since = timezone.now() - timedelta(days=CHART_DAYS)
+    recurring = [plugin.recurring(workspaces, since) for plugin in plugins.installed() if plugin.recurring]
+    errors = [error for each in recurring for error in each.errors]
+    leads = [plugin.lead(request, workspaces, since, errors) for plugin in plugins.installed() if plugin.lead]
+    figures = [
+        *(figure for lead in leads for figure in lead.figures),
+        (_("Fixes handed over"), sum(each.handed for each in recurring)),
+        (_("Characters sent to agents"), _characters(workspaces, since)),
+    ]
+    is_unused = not (
+        any(count for _label, count in figures) or Receipt.objects.filter(workspace__in=workspaces).exists()
+    )
+    if is_unused:
+        sessions = Session.objects.filter(workspace__in=workspaces, is_subagent=False).count()
+        figures = [(_("Sessions"), sessions), *(figure for lead in leads for figure in lead.found)]
+        figures.append((_("Errors hit more than once"), sum(each.count for each in recurring)))
+    return {"leads": leads, "figures": figures, "days": CHART_DAYS, "is_unused": is_unused}
+
+
+def _characters(workspaces: list[Workspace], since: datetime) -> int:
+    """A session's system block counts once, however often its host asks for it."""
+    receipts = Receipt.objects.filter(workspace__in=workspaces, created_at__gte=since, delivered=True)
+    sizes = receipts.annotate(system=Length(KT("report__system")), recall=Length(KT("report__recall")))
+    alone = Q(session="") | Q(event=Moment.SUBAGENT)
+    each_time = sizes.aggregate(recalled=Sum("recall", default=0), blocks=Sum("system", filter=alone, default=0))
+    once = sizes.exclude(alone).values("workspace", "session").annotate(block=Max("system", default=0))
+    return sum(each_time.values()) + sum(row["block"] for row in once)
 
 
 def _learned(workspaces: list[Workspace]) -> list[tuple[str, Any, int, list[plugins.Item]]]:

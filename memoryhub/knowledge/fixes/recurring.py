@@ -1,5 +1,6 @@
 """Errors that came back or were fixed, for their page and the overview."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,11 +12,13 @@ from django.utils.translation import gettext as _
 from memoryhub.knowledge.fixes import recalling, wording
 from memoryhub.knowledge.fixes.calls import Call
 from memoryhub.knowledge.fixes.models import Dismissal, Failure
-from memoryhub.plugins import Recurring
+from memoryhub.plugins import Recurrences, Recurring
 from memoryhub.receipts.models import Delivery
 from memoryhub.workspaces.models import Workspace
 
-_IN_OVERVIEW = 5
+_IN_OVERVIEW = 15
+_PLAIN_CHARS = 100
+_PARTICULARS = re.compile(r"^cd (?:\"[^\"]*\"|(?:\\ |\S)+) *(?:&&|;) *| 2>&1| \| (?:tail|head)\b[^|&;]*$")
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,30 @@ class KnownError:
         return self.failed.error.line if self.failed.error else self.failed.command
 
     @property
-    def as_lesson(self) -> str:
+    def actions(self) -> str:
+        if not self.fix:
+            return ""
         *steps, worked = self.fix
         actions = [
             _("edit %(files)s") % {"files": wording.files_of(call)}
             if call.files
-            else _("run %(command)s") % {"command": wording.code(call.command)}
+            else _("run %(command)s") % {"command": wording.code(_essence(call, self.failed))}
             for call in (steps if worked.command == self.failed.command else self.fix)
         ]
-        said = {"error": wording.code(self.title), "actions": _(", then ").join(actions)}
-        return _("If a command fails with %(error)s, %(actions)s.") % said
+        return _(", then ").join(actions)
+
+    @property
+    def as_lesson(self) -> str:
+        """Without a fix, it is left for a person to finish."""
+        said = {"error": wording.code(self.title), "actions": self.actions}
+        text = _("If a command fails with %(error)s, %(actions)s.") % said
+        return text if self.fix else text[:-1]
+
+
+def _essence(call: Call, failed: Call) -> str:
+    """Without the folder and the plumbing of that day, unless they are what made the difference."""
+    command = _PARTICULARS.sub("", call.command)
+    return call.command if command == _PARTICULARS.sub("", failed.command) else command
 
 
 def groups(failures: QuerySet[Failure]) -> QuerySet[Any]:
@@ -56,29 +73,31 @@ def groups(failures: QuerySet[Failure]) -> QuerySet[Any]:
     return listed.order_by("is_dismissed", "-times", "-last", "signature")
 
 
-def described(group: dict[str, Any], since: datetime | None = None) -> KnownError:
+def described(group: dict[str, Any]) -> KnownError:
     same = recalling.newest_first(Failure.objects.filter(workspace=group["workspace"], signature=group["signature"]))
     failure = same.filter(fix__isnull=False).first() or same[0]
     failed, *fix = recalling.calls_of(failure)
     handed = Delivery.objects.filter(workspace=failure.workspace, key=recalling.key_of(failure.signature))
-    count = (handed.filter(at__gte=since) if since else handed).count()
-    return KnownError(failure, failed, fix, group["times"], group["last"], count, group["is_dismissed"])
+    return KnownError(failure, failed, fix, group["times"], group["last"], handed.count(), group["is_dismissed"])
 
 
-def in_overview(workspaces: Sequence[Workspace], since: datetime) -> tuple[int, list[Recurring]]:
+def in_overview(workspaces: Sequence[Workspace], since: datetime) -> Recurrences:
     handed = Delivery.objects.filter(workspace__in=workspaces, key__startswith=recalling.key_of(""), at__gte=since)
-    again = groups(Failure.objects.filter(workspace__in=workspaces)).filter(
-        times__gt=1, last__gte=since, is_dismissed=False
-    )
-    return handed.count(), [
+    spread = {"sessions": Count("turn__session", distinct=True), "turns": Count("turn", distinct=True)}
+    again = groups(Failure.objects.filter(workspace__in=workspaces)).annotate(**spread)
+    # Within one turn, an error that comes back is only an agent at work on it.
+    again = again.filter(turns__gt=1, is_dismissed=False).order_by("-sessions", "-times", "-last", "signature")
+    listed = [
         Recurring(
             title=each.title,
             url=recalling.url_of(each.failure),
             workspace=each.failure.workspace,
             time=each.last,
             times=each.times,
-            has_fix=bool(each.fix),
-            handed=each.handed,
+            text=each.actions,
+            lesson=each.as_lesson,
+            is_plain=0 < len(each.actions) <= _PLAIN_CHARS and not any(call.files for call in each.fix),
         )
-        for each in (described(group, since) for group in again[:_IN_OVERVIEW])
+        for each in map(described, again[:_IN_OVERVIEW])
     ]
+    return Recurrences(listed, again.count(), handed.count())

@@ -17,6 +17,7 @@ from memoryhub.skills.guards import patterns, suggesting, trial
 from memoryhub.skills.guards.models import Guard, Match, Mode
 from memoryhub.skills.guards.patterns import Pattern
 from memoryhub.skills.models import Lesson, LessonState
+from memoryhub.skills.sticking import remedies
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Workspace
 
@@ -67,6 +68,7 @@ def save(caller: Caller, lesson: Lesson, mode: Mode, pattern: Pattern) -> Trial:
             own.pause()
         else:
             own.update(mode=mode, paused_from="")
+            remedies.remedied(lesson)
     tried = try_out(caller, lesson, pattern)
     _record(lesson.pk, pattern, tried.hits)
     return tried

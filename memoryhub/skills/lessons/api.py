@@ -1,5 +1,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from django.http import HttpRequest
@@ -9,6 +10,7 @@ from pydantic import Field
 from memoryhub.accounts.callers import Caller
 from memoryhub.skills.lessons import access, deciding, reading, writing
 from memoryhub.skills.models import Lesson, LessonState
+from memoryhub.skills.sticking import remedies, stale
 from memoryhub.web.routes import Id, Listing, Where, caller_of
 from memoryhub.workspaces.models import Role
 
@@ -31,6 +33,10 @@ class LessonApproval(Schema):
     skill: str | None = None
     all_projects: bool | None = Field(default=None, description=_ALL_PROJECTS)
     version: str = ""
+
+
+class LessonChange(Schema):
+    always_send: bool = Field(description="Whether every session gets it, ahead of the other lessons.")
 
 
 class LessonRejection(Schema):
@@ -60,6 +66,12 @@ def write_lesson(request: HttpRequest, body: NewLesson) -> dict[str, Any]:
 def get_lesson(request: HttpRequest, id: Id) -> dict[str, Any]:
     caller = caller_of(request)
     return _described(caller, [access.find_fresh(caller, id)])[0]
+
+
+@router.patch("/lessons/{id}")
+def change_lesson(request: HttpRequest, id: Id, body: LessonChange) -> dict[str, Any]:
+    remedies.always_send(access.find(caller_of(request), id, Role.REVIEWER), wanted=body.always_send)
+    return get_lesson(request, id)
 
 
 @router.post("/lessons/{id}/approve")
@@ -101,12 +113,17 @@ def _described(caller: Caller, lessons: Sequence[Lesson]) -> list[dict[str, Any]
     told = access.sources(caller).filter(lesson__in=lessons)
     for lesson, session, turn in told.values_list("lesson", "session", "turn__number"):
         sources[lesson].append({"session": session, "turn": turn})
-    plain = ("kind", "text", "skill", "heading", "state", "retires", "warnings", "told", "told_again", "reason")
+    counts = remedies.counts(lessons)
+    plain = ("kind", "text", "skill", "heading", "state", "retires", "told", "reason")
     return [
         {
             "id": lesson.pk,
             "workspace": None if lesson.user_id else lesson.workspace.slug,
             **{name: getattr(lesson, name) for name in plain},
+            **asdict(counts[lesson.pk]),
+            "always_send": lesson.always_send,
+            "stale": (gone := [name.text for name in stale.gone(lesson)]),
+            "warnings": [*lesson.warnings, *map(stale.warning, gone)],
             "sources": sources[lesson.pk],
             "replaces": lesson.replaces_id,
             "all_projects": bool(lesson.user_id),

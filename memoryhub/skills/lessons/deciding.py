@@ -17,6 +17,7 @@ from memoryhub.skills.document import check_name
 from memoryhub.skills.lessons import checks, files, items, proposals, reading
 from memoryhub.skills.library.shelves import Scope, shelf_of
 from memoryhub.skills.models import Guard, Lesson, LessonState
+from memoryhub.skills.sticking import remedies, stale
 from memoryhub.store.models import Cause
 from memoryhub.text.cleaning import one_line, storable
 from memoryhub.workspaces.models import Workspace
@@ -72,6 +73,9 @@ def approve(
                 outdate(rival, lesson)
             if was.state == LessonState.APPROVED:
                 lesson.save()
+                stale.note_present([lesson])
+                if lesson.text != was.text:
+                    remedies.remedied(lesson)
                 return
             mark_approved(lesson, user)
             if not lesson.user_id and before != after:
@@ -136,6 +140,7 @@ def take_out(lesson: Lesson, cause: Cause, user: User | None) -> None:
 def mark_approved(lesson: Lesson, user: User | None) -> None:
     lesson.approved_at, lesson.outdated_by = lesson.approved_at or timezone.now(), None
     _mark(lesson, LessonState.RETIRED if lesson.retires else LessonState.APPROVED, user)
+    stale.note_present([lesson])
     if (old := lesson.replaces) and (old.is_open or in_force_before(lesson)):
         outdate(old, lesson)
 

@@ -19,6 +19,7 @@ from memoryhub.review.models import Proposal, State
 from memoryhub.skills.forms import LessonsForm, NewLessonForm
 from memoryhub.skills.lessons import access, deciding, files, reading, writing
 from memoryhub.skills.models import Lesson, Lessons, LessonState, Telling
+from memoryhub.skills.sticking import views as sticking
 from memoryhub.text.likeness import overlap
 from memoryhub.text.sentences import split_sentences
 from memoryhub.web.pages import ALL, chosen_workspace, chosen_workspaces, done, paged
@@ -62,6 +63,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
             "maybe_count": maybes.count(),
             "others": decisions.in_order(others.select_related("workspace"))[:_OTHER_PROPOSALS],
             "other_count": others.count(),
+            "troubles": sticking.troubles(caller, chosen),
         }
     return render(request, "skills/lesson/inbox.html", context)
 
@@ -164,13 +166,17 @@ def _details(caller: Caller, lesson: Lesson) -> dict[str, Any]:
     commands = lesson.evidence.get("commands", [])
     turns = Turn.objects.filter(workspace__in=workspaces.visible(caller)).select_related("session")
     ran = turns.in_bulk({command["turn"] for command in commands} - {None})
-    return _change(lesson) | {
-        "lesson": lesson,
-        "can_change": access.may_change(caller, lesson),
-        "sources": [(source, _turn_before(source)) for source in sources[:_SOURCES]],
-        "earlier_sources": max(sources.count() - _SOURCES, 0),
-        "commands": [command | {"link": ran.get(command["turn"])} for command in commands],
-    }
+    return (
+        _change(lesson)
+        | sticking.record(lesson)
+        | {
+            "lesson": lesson,
+            "can_change": access.may_change(caller, lesson),
+            "sources": [(source, _turn_before(source)) for source in sources[:_SOURCES]],
+            "earlier_sources": max(sources.count() - _SOURCES, 0),
+            "commands": [command | {"link": ran.get(command["turn"])} for command in commands],
+        }
+    )
 
 
 def _turn_before(source: Telling) -> Turn | None:
