@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from memoryhub.errors import Invalid, Refusal
+from memoryhub.files import kept_out
 from memoryhub.hosts import formats, logs
 from memoryhub.hosts.client import checkout
 from memoryhub.hosts.importing import notes
@@ -106,7 +107,7 @@ class Reading:
 
 
 def _ignored() -> Found:
-    return Found(remark=phrase("Left out because of a %(name)s file.", name=checkout.IGNORE_FILE), is_ignored=True)
+    return Found(remark=phrase("Left out because of a %(name)s file.", name=kept_out.MARKER), is_ignored=True)
 
 
 def _digest(session: Conversation) -> str:
