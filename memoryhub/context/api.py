@@ -31,16 +31,15 @@ class ToolCallIn(Where):
 def get_context(request: HttpRequest, body: ContextIn) -> dict[str, Any]:
     """`system` is stable through a session; `recall` depends on `q`."""
     caller, is_awaited = caller_of(request), waiting.watch(request, body.deadline_ms)
-    place = {"git_root": body.git_root, "git_remote": body.git_remote}
     cwd = "" if body.workspace else body.cwd
-    workspace = resolve.foresee(caller, cwd, **place) if cwd else body.one(request)
+    workspace = resolve.foresee(caller, cwd, **body.git()) if cwd else body.one(request)
     return answering.answer(
         ContextRequest(
             caller, workspace, body.q or "", body.session or "", body.event or Moment.ANY, body.command or ""
         ),
         compacted=body.compacted,
         is_awaited=is_awaited,
-        workspace=lambda: workspace if workspace.pk else body.one(request),
+        workspace=lambda: workspace if workspace.is_settled else body.one(request),
     )
 
 

@@ -38,6 +38,8 @@ def call(caller: Caller, workspace: Workspace, name: str, args: dict[str, Any], 
         raise NotFound(phrase("There is no such tool. The tools are %(names)s.", names=", ".join(tools)))
     if tool.writes:
         access.require(caller, workspace, Role.REVIEWER)
+        if not workspace.recording and tool not in TOOLS:
+            raise Conflict(phrase("Recording is paused in %(workspace)s, so nothing is saved.", workspace=workspace))
     if not tool.enabled(workspace):
         raise Conflict(phrase("%(name)s is switched off in the settings.", name=name))
     try:

@@ -13,6 +13,7 @@ from memoryhub.llm import routes
 from memoryhub.phrases import phrase
 from memoryhub.web.routes import Id, Listing, Where, caller_of
 from memoryhub.workspaces import resolve
+from memoryhub.workspaces.describing import described
 from memoryhub.workspaces.models import Role
 
 router = Router()
@@ -29,12 +30,9 @@ class JobCounts(Schema):
     failed: int
 
 
-@router.get("/workspaces", tags=["journal"])
+@router.get("/workspaces", tags=["workspaces"])
 def list_workspaces(request: HttpRequest, listing: Query[Listing]) -> dict[str, Any]:
-    return listing.page(
-        listing.workspaces(request),
-        lambda each: {"slug": each.slug, "name": each.name, "cwd": each.cwd, "linked": each.is_linked},
-    )
+    return listing.page(listing.workspaces(request), described)
 
 
 @router.get("/sessions", tags=["journal"])

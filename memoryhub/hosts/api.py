@@ -9,7 +9,7 @@ from memoryhub.hosts import formats, hook_uploads
 from memoryhub.hosts.importing import api as imports
 from memoryhub.hosts.status import server_findings
 from memoryhub.hosts.transcript import Position
-from memoryhub.ingest import intake
+from memoryhub.ingest import intake, withholding
 from memoryhub.ingest.schemas import SessionIn
 from memoryhub.journal.events import Conversation
 from memoryhub.journal.models import Turn
@@ -45,7 +45,8 @@ def take_transcript(request: HttpRequest, host: str, body: PieceIn) -> Status[An
         turns = Turn.objects.filter(
             workspace__in=access.visible(caller), session__key=given.id, session__user=caller.user
         )
-        return turns.aggregate(last=Max("number"))["last"] or 0
+        stored = turns.aggregate(last=Max("number"))["last"] or 0
+        return max(stored, withholding.last_turn(access.visible(caller), given.id))
 
     reading = hook_uploads.read_piece(formats.TRANSCRIPT_READERS[host], session, body, journal_turn)
     if reading.conversation.events:

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from memoryhub import plugins
 from memoryhub.accounts.callers import Caller
 from memoryhub.config.redaction import redactor_for
 from memoryhub.database import write_transaction
+from memoryhub.ingest import withholding
 from memoryhub.ingest.jobs import BATCH_TURNS, follow_jobs
 from memoryhub.jobs import queue
 from memoryhub.journal import appending
@@ -48,13 +49,20 @@ def ingest(
 ) -> Intake:
     """Store all of them or none. Without `link`, workspaces that this makes are hosted."""
     placed = _place(caller, conversations, link=link, are_redacted=are_redacted)
-    return _summed(placed, _store(caller, placed, may_spend=may_spend))
+    try:
+        return _summed(placed, _store(caller, placed, may_spend=may_spend))
+    except IntegrityError:
+        if all(Workspace.objects.filter(pk=workspace.pk).exists() for workspace, _offer in placed):
+            raise
+    # Its workspace was merged into another meanwhile.
+    return ingest(caller, conversations, may_spend=may_spend, link=link, are_redacted=are_redacted)
 
 
 def redacted(caller: Caller, conversation: Conversation) -> Conversation:
     """For `are_redacted`. It writes nothing, so an import does it on other cores."""
-    place = {"git_root": conversation.git_root, "git_remote": conversation.git_remote}
-    return appending.redacted(conversation, redactor_for(resolve.foresee(caller, conversation.cwd, **place)))
+    root, remote = conversation.git_root, conversation.git_remote
+    workspace = resolve.foresee(caller, conversation.cwd, git_root=root, git_remote=remote)
+    return appending.redacted(conversation, redactor_for(workspace))
 
 
 def dry_run(caller: Caller, conversations: Sequence[Conversation], *, are_redacted: bool = False) -> Intake:
@@ -104,16 +112,18 @@ def _place(
     """Finds each one's workspace, and redacts it by that workspace's settings."""
 
     @functools.cache
-    def workspace_of(slug: str, cwd: str, git_root: str, git_remote: str) -> Workspace:
+    def workspace_of(slug: str, cwd: str, root: str, remote: str, commit: str) -> Workspace:
         if slug:
             return access.by_slug(caller, slug, Role.REVIEWER)
-        return resolve.enter(caller, cwd, Role.REVIEWER, git_root=git_root, git_remote=git_remote, link=link)
+        return resolve.enter(caller, cwd, Role.REVIEWER, git_root=root, git_remote=remote, git_commit=commit, link=link)
 
     redactor = functools.cache(redactor_for)
+    pauses = functools.cache(lambda workspace: list(workspace.pauses.all()))
     placed = []
     for each in conversations:
-        workspace = workspace_of(each.workspace, each.cwd, each.git_root, each.git_remote)
-        placed.append((workspace, Offer(each if are_redacted else appending.redacted(each, redactor(workspace)))))
+        workspace = workspace_of(each.workspace, each.cwd, each.git_root, each.git_remote, each.git_commit)
+        piece = withholding.without_paused(workspace, pauses(workspace), each)
+        placed.append((workspace, Offer(piece if are_redacted else appending.redacted(piece, redactor(workspace)))))
     return placed
 
 

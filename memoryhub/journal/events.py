@@ -63,6 +63,7 @@ class Conversation:
     is_subagent: bool = False
     git_root: str = ""
     git_remote: str = ""
+    git_commit: str = ""
     workspace: str = ""  # a slug, which wins over the cwd
     whole_turns: bool = False  # keyed by turn number: the journal numbers the events itself
     is_imported: bool = False  # read from a history, so it does not show that an agent is connected

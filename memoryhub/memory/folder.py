@@ -31,6 +31,7 @@ HEAT, RETAINED = "heat.json", "memory-sink-retained.json"
 ARCHIVE, TRASH = "archive", ".trash"
 PROFILE, PROFILE_BACKUP = "USER.md", "USER.md.bak"
 CANDIDATES, MERGED_CANDIDATES = "USER-CANDIDATES.md", "USER-CANDIDATES.log"
+GITIGNORE = ".gitignore"
 PLACE = (".workbuddy", "memory")
 ACTION_BACKUP = re.compile(r"MEMORY\.lifecycle-(\d{13})-[0-9a-f]+\.md$")
 
@@ -78,8 +79,7 @@ class Folder:
         return self.path(*self.logs(archived=True).get(day, (f"{day}.md",)))
 
     def create(self) -> None:
-        if not self.root.exists():
-            storage.replace(self.root / ".gitignore", _GITIGNORE.encode())
+        keep_private(self.root)
 
     def key(self, path: Path) -> Key:
         return Key(self.workspace, "/".join((*PLACE, *path.relative_to(self.root).parts)))
@@ -120,6 +120,12 @@ class Folder:
 
     def _checked(self, found: os.DirEntry[str]) -> Path:
         return markdown_in(self.workspace.root, self.root, found.name) if found.is_symlink() else self.root / found.name
+
+
+def keep_private(root: Path) -> None:
+    """It ignores itself, so that it never stands in a merge's way. So no clone brings it, and each needs its own."""
+    if not os.path.lexists(root / GITIGNORE):
+        storage.replace(root / GITIGNORE, _GITIGNORE.encode())
 
 
 def profile_path(user: User, name: str = PROFILE) -> Path:

@@ -7,12 +7,14 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from memoryhub.errors import NotFound
 from memoryhub.operations.forget import erasing
 from memoryhub.operations.models import Erasure
+from memoryhub.operations.workspaces.api import router as workspaces_router
 from memoryhub.phrases import phrase
 from memoryhub.text.spellings import Scrubber
 from memoryhub.web.routes import Id, Paging, caller_of
 from memoryhub.workspaces import resolve
 
 router = Router(tags=["forget"])
+router.add_router("", workspaces_router)
 
 
 class ForgetIn(BaseModel):

@@ -8,11 +8,8 @@ from memoryhub.jobs import queue
 from memoryhub.jobs.kinds import job
 from memoryhub.jobs.models import Job
 from memoryhub.operations import retention
-
-
-@job("operations.pause", _("Hold other jobs back for a backup or for forgetting"))
-def pause(job: Job) -> None:
-    """Runs only if whoever held the pause died. Finishing clears the row away."""
+from memoryhub.operations.pausing import pause as pause
+from memoryhub.operations.workspaces import deleting, linking, merging  # noqa: F401 - they declare jobs
 
 
 @job("operations.retention", _("Remove old tool output"), every=6 * 3600)

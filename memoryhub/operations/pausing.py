@@ -9,17 +9,22 @@ from contextlib import contextmanager, suppress
 from django.db import DatabaseError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from memoryhub.errors import Unavailable
-from memoryhub.jobs import leases, queue, waking
-from memoryhub.jobs.kinds import Lane
+from memoryhub.jobs import leases, queue, runner, waking
+from memoryhub.jobs.kinds import Lane, job
 from memoryhub.jobs.models import Job, state_filters
-from memoryhub.operations.jobs import pause
 from memoryhub.phrases import phrase
 
 # Longer than a lease, so that a dead worker's job is outlasted.
 _QUICK_JOBS_SECONDS = leases.LEASE.total_seconds() + 15
 _SLOW_JOBS_SECONDS = 2
+
+
+@job("operations.pause", _("Hold other jobs back for a backup or for forgetting"))
+def pause(job: Job) -> None:
+    """Runs only if whoever held the pause died. Finishing clears the row away."""
 
 
 @contextmanager
@@ -44,7 +49,8 @@ def jobs_paused() -> Iterator[None]:
 
 def _wait_for(lane: Lane, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
-    while Job.objects.filter(state_filters()["running"], lane=lane).exclude(kind=pause.name).exists():
+    others = Job.objects.exclude(kind=pause.name).exclude(pk=getattr(runner.current.get(), "pk", 0))
+    while others.filter(state_filters()["running"], lane=lane).exists():
         if time.monotonic() > deadline:
             return False
         time.sleep(0.05)

@@ -108,6 +108,26 @@ def sync(
     return results
 
 
+def release(root: Path, wanted: Callable[[Copy], bool]) -> None:
+    """These copies become plain folders, which git sees and nothing keeps in step."""
+    with storage.locked(root):
+        for copy in filter(wanted, find(root).values()):
+            _disown(copy)
+
+
+def claim(folder: Path, source: str, names: Collection[str]) -> None:
+    """A folder in which we wrote these files becomes a copy, unless git tracks it."""
+    with storage.locked(folder.parent):
+        if not (folder / MANIFEST).exists() and folder.name not in _tracked(folder.parent):
+            _save(Copy(folder, source, _hashes_in(folder, names)))
+            if not os.path.lexists(folder / _GITIGNORE):
+                storage.replace(folder / _GITIGNORE, _IGNORE_ALL)
+
+
+def is_bookkeeping(name: str, data: bytes) -> bool:
+    return name == MANIFEST or data == _IGNORE_ALL
+
+
 def scrub(copy: Copy, file: str, change: Callable[[str], str], rename: Callable[[str], str], *, dry_run: bool) -> bool:
     """Pass a copy's `file` and its folder's name through a change, edited or not. Returns whether either differs.
 

@@ -23,18 +23,18 @@ class Where(Schema):
     workspace: str | None = Field(default=None, description="The workspace's slug.")
     git_root: str = Field(default="", description="The top of the repository around cwd, if the server cannot see it.")
     git_remote: str = Field(default="", description="The repository's remote, which joins its clones.")
+    git_commit: str = Field(default="", description="The repository's first commit, which stands in for a remote.")
+
+    def git(self) -> resolve.Git:
+        return {"git_root": self.git_root, "git_remote": self.git_remote, "git_commit": self.git_commit}
 
     def one(self, request: HttpRequest, role: Role = Role.VIEWER) -> Workspace:
         """The named workspace, made if the cwd is new."""
-        return resolve.named(
-            caller_of(request), self.cwd, self.workspace, role, git_root=self.git_root, git_remote=self.git_remote
-        )
+        return resolve.named(caller_of(request), self.cwd, self.workspace, role, **self.git())
 
     def workspaces(self, request: HttpRequest) -> QuerySet[Workspace]:
         """The named workspace, none for an unknown cwd, or all the caller's if none is named."""
-        return resolve.scope(
-            caller_of(request), self.cwd, self.workspace, git_root=self.git_root, git_remote=self.git_remote
-        )
+        return resolve.scope(caller_of(request), self.cwd, self.workspace, **self.git())
 
 
 class Paging(Schema):

@@ -40,7 +40,7 @@ def require_site_admin(caller: Caller) -> None:
 
 
 def by_slug(caller: Caller, slug: str, role: Role = Role.VIEWER) -> Workspace:
-    workspace = visible(caller).filter(slug=slug).first()
+    workspace = visible(caller).filter(slug=slug).first() or visible(caller).filter(former_slugs__slug=slug).first()
     if workspace is None:
         raise NotFound(phrase("You have no workspace named “%(slug)s”. GET /api/v1/workspaces lists yours.", slug=slug))
     if role > Role.VIEWER:

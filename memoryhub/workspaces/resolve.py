@@ -1,169 +1,128 @@
 """From what a request says (a cwd, a remote, a slug) to a workspace."""
 
-import secrets
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path, PurePath
+from typing import TypedDict, Unpack
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.utils.text import slugify
 
 from memoryhub.accounts.callers import Caller
 from memoryhub.database import write_transaction
 from memoryhub.errors import Forbidden, Invalid
-from memoryhub.files.paths import is_device_name
 from memoryhub.phrases import phrase
-from memoryhub.workspaces import access, locations, roots
-from memoryhub.workspaces.models import Location, Membership, Role, Workspace
-
-MAX_CWD_CHARS = 4096
-
-
-@dataclass(frozen=True)
-class _Place:
-    project: PurePath
-    local: Path | None  # the same folder, if it is on this machine and the caller may link it
-    is_repository: bool
-    remote: str
-
-    @property
-    def names(self) -> dict[str, str]:
-        names = {locations.folder_key(self.project): str(self.project)}
-        return names | {locations.remote_key(self.remote): self.remote} if self.remote else names
-
-    @property
-    def keys(self) -> list[str]:
-        """Best match first."""
-        above = [] if self.is_repository else locations.containing(self.project)
-        return [*self.names, *map(locations.folder_key, above)]
+from memoryhub.text.cleaning import storable
+from memoryhub.workspaces import access, checkouts, matching, naming, places
+from memoryhub.workspaces.checkouts import Visit
+from memoryhub.workspaces.matching import Match
+from memoryhub.workspaces.models import FormerSlug, Membership, Role, Sign, Workspace
+from memoryhub.workspaces.places import Place
 
 
-def find(caller: Caller, cwd: str, *, git_root: str = "", git_remote: str = "") -> Workspace | None:
+class Git(TypedDict, total=False):
+    """What a client reports of the repository around its cwd."""
+
+    git_root: str
+    git_remote: str
+    git_commit: str
+
+
+def find(caller: Caller, cwd: str, **git: Unpack[Git]) -> Workspace | None:
     """The workspace that `cwd` belongs to, if the caller has one. Changes nothing."""
-    candidates = _candidates(_locate(caller, cwd, git_root, git_remote))
-    visible = (workspace for workspace in candidates if access.allows(caller, workspace, Role.VIEWER))
-    return _first_joined(caller, candidates) or next(visible, None)
+    place = places.locate(caller, cwd, **git)
+    match, others = _choose(caller, place)
+    if match:
+        return checkouts.visit(caller, place, match).foreseen()
+    return next((each for each in others if access.allows(caller, each, Role.VIEWER)), None)
 
 
-def enter(
-    caller: Caller, cwd: str, role: Role = Role.VIEWER, *, git_root: str = "", git_remote: str = "", link: bool = True
-) -> Workspace:
+def enter(caller: Caller, cwd: str, role: Role = Role.VIEWER, *, link: bool = True, **git: Unpack[Git]) -> Workspace:
     """The workspace for an agent working in `cwd`, made if there is none. Without `link`, a new one is hosted."""
-    place = _locate(caller, cwd, git_root, git_remote, link)
-    candidates = _candidates(place)
-    if (workspace := _first_joined(caller, candidates)) is None:
+    place = places.locate(caller, cwd, link=link, **git)
+    visit = _visit(caller, place, role)
+    if visit.has_news:
         with write_transaction():
-            list(User.objects.select_for_update().order_by("pk")[:1])  # one creation at a time, across processes
-            return _first_joined(caller, _candidates(place)) or _create(caller, place)
-    if role > Role.VIEWER:
-        access.require(caller, workspace, role)
-        if place.remote and not candidates[workspace].issuperset(place.names):
-            _remember(workspace, place)
-    return workspace
+            list(User.objects.select_for_update().order_by("pk")[:1])  # one change at a time, across processes
+            visit = _visit(caller, place, role)
+            if not visit.workspace.pk:
+                _create(visit)
+            checkouts.save(visit)
+        checkouts.announce(visit)
+    visit.workspace.here = visit.place.tops
+    return visit.workspace
 
 
-def foresee(caller: Caller, cwd: str, *, git_root: str = "", git_remote: str = "") -> Workspace:
+def foresee(caller: Caller, cwd: str, **git: Unpack[Git]) -> Workspace:
     """What `enter` would give, without writing. One that it would make has the pk 0, which no row refers to."""
-    place = _locate(caller, cwd, git_root, git_remote)
-    if (workspace := _first_joined(caller, _candidates(place))) is None:
-        workspace = _draft(caller, place)
-        workspace.pk = 0
-    return workspace
+    return _visit(caller, places.locate(caller, cwd, **git), Role.VIEWER).foreseen()
 
 
-def named(
-    caller: Caller,
-    cwd: str | None,
-    slug: str | None,
-    role: Role = Role.VIEWER,
-    *,
-    git_root: str = "",
-    git_remote: str = "",
-) -> Workspace:
+def named(caller: Caller, cwd: str | None, slug: str | None, role: Role = Role.VIEWER, **git: Unpack[Git]) -> Workspace:
     """For routes that work on one workspace."""
     if slug:
         return access.by_slug(caller, slug, role)
     if not cwd:
         raise Invalid(phrase("Name a workspace: give cwd (a folder) or workspace (its slug)."))
-    return enter(caller, cwd, role, git_root=git_root, git_remote=git_remote)
+    return enter(caller, cwd, role, **git)
 
 
-def scope(
-    caller: Caller, cwd: str | None, slug: str | None, *, git_root: str = "", git_remote: str = ""
-) -> QuerySet[Workspace]:
+def scope(caller: Caller, cwd: str | None, slug: str | None, **git: Unpack[Git]) -> QuerySet[Workspace]:
     """For routes that list: the named workspace, none for an unknown cwd, or all the caller's if none is named."""
     if not cwd and not slug:
         return access.visible(caller)
-    workspace = (
-        access.by_slug(caller, slug) if slug else find(caller, cwd or "", git_root=git_root, git_remote=git_remote)
-    )
+    workspace = access.by_slug(caller, slug) if slug else find(caller, cwd or "", **git)
     return Workspace.objects.filter(pk=workspace.pk) if workspace else Workspace.objects.none()
 
 
-def _locate(caller: Caller, cwd: str, git_root: str, git_remote: str, link: bool = True) -> _Place:
-    if not cwd.strip() or max(len(cwd), len(git_root), len(git_remote)) > MAX_CWD_CHARS:
-        raise Invalid(phrase("cwd must be a folder's path of at most %(limit)s characters.", limit=MAX_CWD_CHARS))
-    folder, remote = locations.parse(cwd), locations.plain_remote(git_remote)
-    local = locations.on_this_machine(folder) if link else None
-    if local and _may_link(caller, local):
-        top = locations.git_root(local)
-        project = top if top and _may_link(caller, top) else local
-        return _Place(project, project, project == top, remote)
-    return _Place(locations.parse(git_root) if git_root else folder, None, bool(git_root), remote)
+def _visit(caller: Caller, place: Place, role: Role) -> Visit:
+    match, others = _choose(caller, place)
+    if match is None:
+        match = Match(_draft(caller, place, others))
+    elif role > Role.VIEWER:
+        access.require(caller, match.workspace, role)
+    return checkouts.visit(caller, place, match)
 
 
-def _may_link(caller: Caller, folder: Path) -> bool:
-    return caller.user.is_superuser or roots.covers(folder)
+def _choose(caller: Caller, place: Place) -> tuple[Match | None, list[Workspace]]:
+    """The workspace that the caller's conversations go to; else those that the place could mean."""
+    others = []
+    for search in (matching.by_folder_or_remote, matching.by_kinship):
+        for match in search(caller.user, place):
+            if _has_joined(caller, match.workspace):
+                return match, []
+            others.append(match.workspace)
+            if match.checkouts and not access.allows(Caller(caller.user), match.workspace, Role.VIEWER):
+                return None, others  # they were removed, and their words must not turn up in the next best
+    return None, others
 
 
-def _candidates(place: _Place) -> dict[Workspace, set[str]]:
-    """Anyone's workspaces that `place` could mean, best match and then oldest first, with the keys that matched."""
-    keys = place.keys
-    found = Location.objects.filter(key__in=keys).select_related("workspace__created_by")
-    candidates: dict[Workspace, set[str]] = {}
-    for location in sorted(found, key=lambda location: (keys.index(location.key), location.workspace_id)):
-        candidates.setdefault(location.workspace, set()).add(location.key)
-    return candidates
-
-
-def _first_joined(caller: Caller, candidates: Iterable[Workspace]) -> Workspace | None:
-    """Where the caller's conversations may go. A site admin sees all, but must not join whoever claimed a name."""
-    for workspace in candidates:
-        trusted = workspace.is_linked or (workspace.created_by is not None and workspace.created_by.is_superuser)
-        if access.allows(caller, workspace, Role.VIEWER) and (
-            trusted or workspace.memberships.filter(user=caller.user).exists()
-        ):
-            return workspace
-    return None
-
-
-def _draft(caller: Caller, place: _Place) -> Workspace:
-    if caller.is_scoped:
-        raise Forbidden(phrase("This token is limited to other workspaces. Use one that covers this folder."))
-    if place.local and any(workspace.is_linked for workspace in _candidates(place)):
-        raise Forbidden(phrase("This folder belongs to a workspace that you are not in. Ask its admin to add you."))
-    name = (place.project.name or str(place.project))[:200]
-    return Workspace(
-        slug=_free_slug(name), name=name, cwd=str(place.project), folder=str(place.local or ""), created_by=caller.user
+def _has_joined(caller: Caller, workspace: Workspace) -> bool:
+    """A site admin sees all, but must not join whoever claimed a name."""
+    trusted = workspace.is_linked or (workspace.created_by is not None and workspace.created_by.is_superuser)
+    return access.allows(caller, workspace, Role.VIEWER) and (
+        trusted or workspace.memberships.filter(user=caller.user).exists()
     )
 
 
-def _create(caller: Caller, place: _Place) -> Workspace:
-    workspace = _draft(caller, place)
+def _draft(caller: Caller, place: Place, others: list[Workspace]) -> Workspace:
+    if caller.is_scoped:
+        raise Forbidden(phrase("This token is limited to other workspaces. Use one that covers this folder."))
+    if not caller.user.is_superuser and any(_was_in(caller.user, each) for each in others):
+        raise Forbidden(phrase("You are no longer in this project's workspace. Ask its admin to add you again."))
+    if place.home and any(each.is_linked for each in others):
+        raise Forbidden(phrase("This folder belongs to a workspace that you are not in. Ask its admin to add you."))
+    cwd = storable(str(place.project))
+    name = naming.NO_PROJECT if place.project == places.NO_PROJECT else storable(place.name)[: naming.NAME_CHARS]
+    return Workspace(pk=0, slug=naming.free_slug(name), name=name, cwd=cwd, created_by=caller.user)
+
+
+def _was_in(user: User, workspace: Workspace) -> bool:
+    return workspace.former_members.contains(user) or workspace.checkouts.filter(user=user).exists()
+
+
+def _create(visit: Visit) -> None:
+    workspace, place = visit.workspace, visit.place
+    workspace.pk, workspace.folder, visit.home = None, str(visit.home or ""), None
     workspace.save()
-    Membership.objects.create(workspace=workspace, user=caller.user, role=Role.ADMIN)
-    _remember(workspace, place)
-    return workspace
-
-
-def _remember(workspace: Workspace, place: _Place) -> None:
-    rows = [Location(workspace=workspace, key=key, label=label) for key, label in place.names.items()]
-    Location.objects.bulk_create(rows, ignore_conflicts=True)
-
-
-def _free_slug(name: str) -> str:
-    stem = slug = slugify(name, allow_unicode=True)[:50] or "workspace"
-    while slug == "all" or is_device_name(slug) or Workspace.objects.filter(slug=slug).exists():
-        slug = f"{stem}-{secrets.token_hex(2)}"
-    return slug
+    FormerSlug.objects.filter(slug=workspace.slug).delete()
+    Membership.objects.create(workspace=workspace, user=visit.caller.user, role=Role.ADMIN)
+    if place.is_guessed:
+        visit.signs.append(places.sign(Sign.GUESS, place.name.casefold()))

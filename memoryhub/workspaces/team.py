@@ -28,7 +28,8 @@ def set_member(caller: Caller, workspace: Workspace, name: str, role: Role | Non
     if user == caller.user and not caller.is_site_admin:
         raise Conflict(phrase("You cannot change your own role. Ask another admin."))
     if role is None:
-        workspace.memberships.filter(user=user).delete()
+        if workspace.memberships.filter(user=user).delete()[0]:
+            workspace.former_members.add(user)
     else:
         Membership.objects.update_or_create(workspace=workspace, user=user, defaults={"role": role})
 

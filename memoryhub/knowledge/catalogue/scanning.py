@@ -17,7 +17,6 @@ from memoryhub.database import write_transaction
 from memoryhub.errors import Invalid, Refusal
 from memoryhub.files import storage
 from memoryhub.files.conflicts import require_merged
-from memoryhub.journal.models import Session
 from memoryhub.knowledge.catalogue import documents, indexing, roots
 from memoryhub.knowledge.catalogue.documents import Page
 from memoryhub.knowledge.catalogue.roots import Listed, Root, stamp_of
@@ -26,7 +25,7 @@ from memoryhub.phrases import freeze, message_of, phrase
 from memoryhub.text.blocks import lines_outside_fences
 from memoryhub.text.cleaning import storable
 from memoryhub.workspaces import resolve
-from memoryhub.workspaces.models import Workspace
+from memoryhub.workspaces.models import FormerSlug, Workspace
 
 _BATCH_FILES = 200
 _RETRIED_PROBLEMS = 200  # a cause can lie outside the file, so this many are read again although unchanged
@@ -164,9 +163,13 @@ class _Scan:
         return indexing.row_for(workspace, self.key, path, stamp, page, modified), page.problems
 
     def _named_workspace(self, slug: str, cwd: str) -> Workspace | None:
-        """Two users' projects can have the same cwd, so the slug decides wherever it fits the cwd."""
+        """A member chooses their cwd, so it counts only where no slug of ours decides."""
         found = Workspace.objects.filter(slug=slug).first() if slug else None
-        if cwd and not (found and (found.cwd == cwd or Session.objects.filter(workspace=found, cwd=cwd).exists())):
+        if slug and not found and (former := FormerSlug.objects.filter(slug=slug).first()):
+            found = former.workspace or self.sole_user
+            if found is None:
+                raise Invalid(phrase("Its workspace was deleted. Delete the file, or name another workspace in it."))
+        if cwd and not found:
             found = resolve.find(owner(), cwd) or self.sole_user or resolve.enter(owner(), cwd)
         if found and self.sole_user and found != self.sole_user:
             raise Invalid(phrase("It belongs to another workspace, which does not use this folder."))

@@ -1,4 +1,4 @@
-"""Which skills are copied to .claude/skills, the only place where Claude Code looks."""
+"""Which skills are copied: to the project's other checkouts, and to .claude/skills, where alone Claude Code looks."""
 
 import os
 from contextlib import suppress
@@ -18,14 +18,15 @@ from memoryhub.skills.library import sharing
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, Skill, shelf_of
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.store import copies
+from memoryhub.workspaces import checkouts
 
 CLAUDE_CODE = "claude-code"
 
 
-@job("distill.mirror", _("Copy skills for Claude Code"))
+@job("distill.mirror", _("Copy skills to where agents look"))
 def mirror_workspace(job: Job) -> None:
     assert job.workspace
-    for scope in (Scope.PROJECT, Scope.USER):
+    for scope in Scope:
         _sync(shelf_of(job.workspace, scope))
 
 
@@ -78,15 +79,36 @@ def _own_roots(shelf: Shelf) -> list[Path]:
 
 
 def _sync(shelf: Shelf) -> None:
-    """Copies that `pull` made in the project's own folder follow too. Those in other checkouts wait for a pull."""
+    """Copies that `pull` made in the project's own folder follow too. Other machines' hooks pull for themselves."""
     source, own, project = copies.source_of(shelf.folder), _own_roots(shelf), shelf.workspace.folder
     pulled = [root for root in copies.roots_of(source) if project and root.is_relative_to(project)]
     is_wanted = _is_wanted(shelf)
     if is_wanted and shelf.scope == Scope.PROJECT:
         inside(shelf.home, ".claude", "skills")  # says why there are no copies, if a link leads outside
-    for root in dict.fromkeys(own + pulled):
-        if root != shelf.folder:
-            _sync_root(shelf, root, add=is_wanted and root in own[:1])
+    roots = {root: is_wanted and root in own[:1] for root in own + pulled} | _in_checkouts(shelf, is_wanted)
+    failures = []
+    for root, add in roots.items():
+        try:
+            if root != shelf.folder:
+                _sync_root(shelf, root, add=add)
+        except (Refusal, OSError) as error:  # one checkout must not hold up the others
+            failures.append(error)
+    if failures:
+        raise failures[0]
+
+
+def _in_checkouts(shelf: Shelf, for_claude: bool) -> dict[Path, bool]:
+    """Where agents look in the workspace's other checkouts, and whether skills are added there."""
+    if shelf.scope == Scope.USER or not shelf.workspace.is_linked:
+        return {}
+    places = {shelf.folder.relative_to(shelf.home): True}
+    places |= {Path(".claude", "skills"): for_claude} if shelf.scope == Scope.PROJECT else {}
+    roots = {}
+    for checkout in checkouts.on_this_machine(shelf.workspace):
+        for place, add in reversed(places.items()):  # one may be a link to the other
+            with suppress(Refusal):  # a link that leads out of the checkout
+                roots[inside(checkout, place)] = add
+    return roots
 
 
 def _sync_root(shelf: Shelf, root: Path, *, add: bool) -> None:
@@ -94,10 +116,11 @@ def _sync_root(shelf: Shelf, root: Path, *, add: bool) -> None:
     # The home folder is the owner's, so only the site's setting empties it.
     choice = store.load(DistillSettings) if shelf.scope == Scope.USER else shelf.settings
     is_main = shelf.scope != Scope.DSH and root in _own_roots(shelf)
-    if not (add or copies.find(root)):
+    if not (copies.find(root) or (add and any(skill.owned for skill in shelf.skills()))):
         return
     with storage.locked(root):
-        skills = [] if is_main and choice.claude_skills == "never" else shelf.skills()
+        is_claudes = is_main or root.parent.name == ".claude"
+        skills = [] if is_claudes and choice.claude_skills == "never" else shelf.skills()
         copied = {name for name, copy in copies.find(root).items() if is_main or copy.source == source}
         due = [skill for skill in skills if not skill.error and (skill.name in copied or (add and skill.owned))]
         names = {skill.name for skill in skills}

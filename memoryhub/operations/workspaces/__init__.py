@@ -1,0 +1,1 @@
+"""Moving, merging and deleting workspaces, with all that every app keeps of them."""
