@@ -17,13 +17,16 @@ from memoryhub.web.body_limit import with_whole_body  # noqa: E402
 from memoryhub.web.waiting import watched  # noqa: E402
 
 # Django's own ASGI handler would open a thread and a database connection for every request.
-_site = watched(WSGIMiddleware(_django, workers=24))  # type: ignore[arg-type]
+_site: Any = WSGIMiddleware(_django, workers=24)  # type: ignore[arg-type]
+# Writers that wait for a lock can take all of those threads, so context calls have their own.
+_context = watched(WSGIMiddleware(_django, workers=8))  # type: ignore[arg-type]
+_BY_PATH = {"/mcp": _mcp, "/api/v1/context": _context}
 
 
 @timed
 @with_whole_body
 async def _route(scope: Any, receive: Any, send: Any) -> None:
-    await (_mcp if scope["path"].rstrip("/") == "/mcp" else _site)(scope, receive, send)
+    await _BY_PATH.get(scope["path"].rstrip("/"), _site)(scope, receive, send)
 
 
 async def application(scope: Any, receive: Any, send: Any) -> None:

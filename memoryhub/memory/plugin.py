@@ -20,6 +20,7 @@ plugin = Plugin(
     check=fragments.check,
     context=[context.context],
     context_limit=context.limit,
+    # explain=recall.explain,
     tools=tools.TOOLS,
     review=Review(
         apply=proposals.apply, undo=proposals.undo, edited=proposals.edited, details=fragments.proposal_details

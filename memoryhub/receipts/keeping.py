@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import IntegrityError
+from django.db import OperationalError
 from django.db.models import Max
 
 from memoryhub import afterwards
@@ -99,12 +99,24 @@ def _waiting() -> list[Unwritten]:
 
 def _write() -> None:
     batch = _waiting()
+    try:
+        _store(batch)
+    except OperationalError:
+        batch = []  # it is tried again. After any other error it is dropped, or it would hold up all that follow
+        raise
+    finally:
+        with _lock:
+            for each in batch:
+                _unwritten.pop(each.receipt.pk, None)
+
+
+def _store(batch: list[Unwritten]) -> None:
     placed = []
     for each in batch:
         with suppress(Refusal):
             each.receipt.workspace = each.workspace()
             placed.append(each)
-    with suppress(IntegrityError), write_transaction():  # a workspace or a user was deleted meanwhile
+    with write_transaction():
         kept = _not_forgotten(placed)
         Receipt.objects.bulk_create([each.receipt for each in kept], ignore_conflicts=True)
         Delivery.objects.bulk_create(
@@ -112,19 +124,17 @@ def _write() -> None:
             for receipt, counted in ((each.receipt, each.counted) for each in kept)
             for key in counted
         )
-    with _lock:
-        for each in batch:
-            _unwritten.pop(each.receipt.pk, None)
 
 
 def _not_forgotten(batch: list[Unwritten]) -> list[Unwritten]:
     """Forgetting, in any process, cannot reach a receipt that waits. So one that it overtook is dropped."""
-    filters = {workspace: redactor_for(workspace) for workspace in {each.receipt.workspace for each in batch}}
+    remaining = Workspace.objects.filter(pk__in={each.receipt.workspace_id for each in batch})
+    filters = {workspace.pk: redactor_for(workspace) for workspace in remaining}
     digests = {key: session_digest(key) for each in batch for key in each.sessions}
     gone = set(Tombstone.objects.filter(digest__in=digests.values()).values_list("workspace", "digest"))
     return [
         each
         for each in batch
-        if each.redact == filters[each.receipt.workspace]
+        if each.redact == filters.get(each.receipt.workspace_id)
         if gone.isdisjoint((each.receipt.workspace_id, digests[key]) for key in each.sessions)
     ]

@@ -29,10 +29,11 @@ def watched(application: Application) -> Application:
 
 
 def watch(request: HttpRequest, deadline_ms: int | None) -> Callable[[], bool]:
-    scope = request.META.get("asgi.scope", {"arrived": time.monotonic(), "hung_up": bool})
+    scope = request.META.get("asgi.scope", {})
+    arrived, hung_up = scope.get("arrived", time.monotonic()), scope.get("hung_up", lambda: False)
 
     def is_awaited() -> bool:
-        is_late = deadline_ms is not None and (time.monotonic() - scope["arrived"]) * 1000 >= deadline_ms
-        return not is_late and not scope["hung_up"]()
+        is_late = deadline_ms is not None and (time.monotonic() - arrived) * 1000 >= deadline_ms
+        return not is_late and not hung_up()
 
     return is_awaited

@@ -56,8 +56,14 @@ def test_the_overview_reports_what_needs_attention(shop, site):
 
 def test_users_text_stays_text(shop, site):
     shop.write("MEMORY.md", "## <script>zebra</script>\n<img src=x onerror=alert(1)> zebra\n")
-    shop.context("<script>zebra")
-    for url in (*TABS, f"/memory/entries/{key(shop, 0)}/", "/memory/files/show?name=MEMORY.md", "/search/?q=zebra"):
+    receipt = f"/receipts/{shop.context('<script>zebra')['receipt']}/"
+    for url in (
+        *TABS,
+        receipt,
+        f"/memory/entries/{key(shop, 0)}/",
+        "/memory/files/show?name=MEMORY.md",
+        "/search/?q=zebra",
+    ):
         assert not re.search("<script>zebra|<img src=x", text(site.get(url)))
 
 
@@ -85,6 +91,29 @@ def test_a_saved_case_is_replayed_and_guards_a_change_of_settings(shop, site):
     assert ok(shop.get("config"))["entryMaxChars"] == 800
     site.post(f"/memory/recall/cases/{RecallCase.objects.first().pk}/delete")
     assert site.post(f"/settings/memory/{HERE}", harmful).status_code == 302
+
+
+def test_a_saved_case_follows_a_correction_and_is_not_tried_with_memory_off(shop, site):
+    shop.write("MEMORY.md", "## Linter\nThe linter is ruff.\n")
+    post(site, "recall/cases", prompt="which linter", must=key(shop, 0))
+    for title in ("Linter choice", "Our linter"):
+        form = {"revision": revision(shop), "reason": "Changed", "title": title, "body": f"{title} is Biome."}
+        post(site, "entries/act", action="correct", key=entries.parse(shop.read()).current[0].key, **form)
+    assert re.search(r">Passes<.*Our linter", text(site.get("/memory/recall/")), re.DOTALL)
+    shop.set(enabled=False)
+    page = text(site.get("/memory/recall/"))
+    assert ">Not tried<" in page and "Memory is switched off here." in page and ">Fails<" not in page
+
+
+def test_diagnostics_name_a_cold_entry_and_the_setting_behind_a_budget(shop, site):
+    shop.write("MEMORY.md", "## Renderer\nThe renderer listens on port 8177 on loopback.\n")
+    shop.write("MEMORY-archive.md", "# Cold\n<!-- wb-sunk: 2026-01-05 -->\n## Kiln\nThe kiln uses 7412.\n")
+    page = text(site.post(f"/receipts/preview{HERE}", {"prompt": "kiln"}))
+    assert "in the cold archive" in page and "No entry shares a word" not in page
+    cold = re.search(r'<option value="(\w+)">\s+Kiln', page)[1]
+    assert "<code>cold" in text(post(site, "recall/why", prompt="kiln", key=cold))
+    shop.set(entryMaxChars=5, dynamicBudget=False)
+    assert "Raise entryMaxChars" in text(site.post(f"/receipts/preview{HERE}", {"prompt": "renderer"}))
 
 
 def test_entries_are_added_corrected_and_given_ids(shop, site):
@@ -171,7 +200,7 @@ def test_viewers_read_but_change_nothing_and_outsiders_see_nothing(shop, member)
 
 def test_a_preview_leaves_no_receipt(shop, site):
     shop.copy("memory-en")
-    assert "8177" in text(post(site, "recall/preview", prompt="invoice renderer port"))
+    assert "8177" in text(site.post(f"/memory/recall/preview{HERE}", {"prompt": "invoice renderer port"}, follow=True))
     assert not Receipt.objects.exists()
 
 
@@ -197,9 +226,10 @@ def test_in_a_browser_a_prompt_is_previewed_explained_and_saved_as_a_case(server
 
 def test_the_text_above_the_first_heading_has_a_title_that_english_readers_know(shop, site):
     shop.copy("memory-en")
-    shown = [shop.context("maintenance window")["recall"], shop.tool("memory_search", q="maintenance")["text"]]
-    shown += [site.get(f"/memory/{tab}/").content.decode() for tab in ("files", "recall")]
-    assert [("Opening notes" in text, "前言" in text) for text in shown] == [(True, False)] * 4
+    given = shop.context("maintenance window")
+    shown = [given["recall"], shop.tool("memory_search", q="maintenance")["text"]]
+    shown += [text(site.get(url, follow=True)) for url in ("/memory/files/", f"/memory/receipts/{given['receipt']}/")]
+    assert [("Opening notes" in each, "前言" in each) for each in shown] == [(True, False)] * 4
 
 
 def test_a_superseded_entry_leads_to_its_correction_and_speaks_chinese(site, shop):

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from memoryhub import plugins
+from memoryhub.context import views as handed
 from memoryhub.journal.models import Session, Turn
 from memoryhub.web.pages import chosen_workspaces, paged
 from memoryhub.web.routes import caller_of
@@ -66,4 +67,5 @@ def _page_number(request: HttpRequest, session: Session) -> str | int | None:
 
 def _entries(request: HttpRequest, session: Session, turns: Sequence[Turn]) -> list[Entry]:
     notes = [plugin.turn_notes(request, session, turns) for plugin in plugins.installed() if plugin.turn_notes]
+    notes.insert(0, handed.turn_notes(request, session, turns))
     return [Entry(turn, [each[turn.number] for each in notes if turn.number in each]) for turn in turns]

@@ -1,5 +1,6 @@
 """Users' own recall cases: saved from a receipt, replayed at any time, and tried on settings before they are saved."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memoryhub import limits
@@ -7,6 +8,7 @@ from memoryhub.accounts.callers import Caller
 from memoryhub.config import store
 from memoryhub.config.schema import nest, values_of
 from memoryhub.errors import Conflict, NotFound, Refusal
+from memoryhub.memory.formats.entries import Entry
 from memoryhub.memory.models import RecallCase
 from memoryhub.memory.recall.assembly import Sources, assemble
 from memoryhub.memory.recall.ranking import Outcome
@@ -23,6 +25,7 @@ MAX_CASES = 200
 @dataclass(frozen=True)
 class Replay:
     case: RecallCase
+    title: str  # of its entry, as last corrected
     passed: bool
     outcome: str  # of its entry; empty if that has gone
 
@@ -51,8 +54,9 @@ def replay(caller: Caller, workspace: Workspace, settings: MemorySettings) -> li
     cases = list(RecallCase.objects.filter(workspace=workspace))
     if not cases:
         return []
-    sources = Reader(workspace, settings).sources(caller.user)
-    return [_replay(case, sources, settings) for case in cases]
+    reader = Reader(workspace, settings)
+    sources, cold = reader.sources(caller.user), {entry.title for entry in reader.cold().entries}
+    return [_replay(case, sources, cold, settings) for case in cases]
 
 
 def would_break(caller: Caller, workspace: Workspace | None, unsaved: MemorySettings) -> list[str]:
@@ -73,16 +77,29 @@ def would_break(caller: Caller, workspace: Workspace | None, unsaved: MemorySett
     return broken
 
 
-def _replay(case: RecallCase, sources: Sources, settings: MemorySettings) -> Replay:
+def _replay(case: RecallCase, sources: Sources, cold: set[str], settings: MemorySettings) -> Replay:
+    title = _corrected(case.title, sources.memory.entries)
+    if not settings.enabled:
+        return Replay(case, title, not case.must, Outcome.OFF)
     assembly = assemble(sources, settings, case.prompt)
     outcomes = zip(sources.memory.entries, assembly.ranking.outcomes(), strict=True)
-    by_currency = {entry.is_current: outcome for entry, outcome in outcomes if entry.title == case.title}
-    shown = [shown for shown in assembly.shown if shown.candidate.entry.title == case.title and settings.enabled]
+    by_currency = {entry.is_current: outcome for entry, outcome in outcomes if entry.title == title}
+    shown = [shown for shown in assembly.shown if shown.candidate.entry.title == title]
     if not shown:
-        return Replay(case, not case.must, by_currency.get(True) or by_currency.get(False, ""))
+        missing = Outcome.COLD if title in cold else ""
+        return Replay(case, title, not case.must, by_currency.get(True) or by_currency.get(False, missing))
     if case.must and all(case.passage in s.candidate.entry.body and case.passage not in s.text for s in shown):
-        return Replay(case, False, Outcome.BUDGET)
-    return Replay(case, case.must, Outcome.SELECTED)
+        return Replay(case, title, False, Outcome.BUDGET)
+    return Replay(case, title, case.must, Outcome.SELECTED)
+
+
+def _corrected(title: str, entries: Sequence[Entry]) -> str:
+    """A case follows its entry through corrections, which may give it another title."""
+    by_key = {entry.key: entry for entry in entries}
+    entry = max((each for each in entries if each.title == title), key=lambda each: each.is_current, default=None)
+    while entry and entry.marker and (entry := by_key.pop(entry.marker.by or "", None)):
+        title = entry.title
+    return title
 
 
 def _broken(case: RecallCase) -> str:

@@ -39,6 +39,8 @@ class Outcome(StrEnum):
     INVALID = "invalid-metadata"
     ALREADY_SENT = "already-sent"
     BUDGET = "budget"
+    COLD = "cold"
+    OFF = "off"
 
 
 _OUTCOME_OF_STATE = {

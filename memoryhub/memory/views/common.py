@@ -48,14 +48,17 @@ def action(role: Role) -> Callable[[View], View]:
 
 
 def show(request: HttpRequest, template: str, workspace: Workspace, **context: Any) -> HttpResponse:
+    return render(request, f"memory/{template}.html", about(request, workspace) | context)
+
+
+def about(request: HttpRequest, workspace: Workspace) -> dict[str, Any]:
     caller = caller_of(request)
-    shared = {
+    return {
         "workspace": workspace,
         "here": "?" + urlencode({"workspace": workspace.slug}),
         "can_edit": access.allows(caller, workspace, Role.REVIEWER),
         "is_admin": access.allows(caller, workspace, Role.ADMIN),
     }
-    return render(request, f"memory/{template}.html", shared | context)
 
 
 def address(name: str, workspace: Workspace, /, *parts: str, **query: str) -> str:

@@ -20,7 +20,6 @@ from memoryhub.memory.templatetags.memory import entry_title
 from memoryhub.memory.views.common import address
 from memoryhub.phrases import phrase
 from memoryhub.plugins import Finding, Item
-from memoryhub.receipts.models import Receipt
 from memoryhub.review.models import Action, Proposal, State
 from memoryhub.text.cleaning import one_line
 from memoryhub.web.routes import caller_of
@@ -54,12 +53,9 @@ def learned(workspaces: Sequence[Workspace], since: datetime) -> tuple[int, list
 
 
 def session_panel(request: HttpRequest, session: Session) -> str:
-    where = {"workspace": session.workspace, "session": session.key}
-    context = {
-        "traces": Trace.objects.filter(**where, kind__in=[Trace.Kind.SUMMARY, Trace.Kind.ENTRY, Trace.Kind.PIN])[:20],
-        "receipts": Receipt.objects.filter(**where, user=caller_of(request).user).defer("report").order_by("-pk")[:10],
-    }
-    return render_to_string("memory/session.html", context) if any(context.values()) else ""
+    kinds = [Trace.Kind.SUMMARY, Trace.Kind.ENTRY, Trace.Kind.PIN]
+    traces = Trace.objects.filter(workspace=session.workspace, session=session.key, kind__in=kinds)[:20]
+    return render_to_string("memory/session.html", {"traces": traces}) if traces else ""
 
 
 def turn_notes(request: HttpRequest, session: Session, turns: Sequence[Turn]) -> dict[int, str]:

@@ -1,7 +1,8 @@
-from typing import Any
-
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
@@ -14,21 +15,21 @@ from memoryhub.memory.recall.ranking import Outcome
 from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.views import wording
-from memoryhub.memory.views.common import action, address, page, show
-from memoryhub.phrases import phrase, thaw
+from memoryhub.memory.views.common import about, action, address, page, show
+from memoryhub.phrases import phrase
+from memoryhub.receipts import keeping
 from memoryhub.receipts.models import Receipt
 from memoryhub.web.pages import done, paged
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role, Workspace
 
-_BAR_WIDTH = 1000
+_COLD_SHOWN = 5
 
 
 @page
 def index(request: HttpRequest, workspace: Workspace) -> HttpResponse:
     receipts = _receipts(request).filter(workspace=workspace).order_by("-pk")
-    latest = receipts.first()
     replays = cases.replay(caller_of(request), workspace, store.load(MemorySettings, workspace))
     return show(
         request,
@@ -37,21 +38,43 @@ def index(request: HttpRequest, workspace: Workspace) -> HttpResponse:
         page=paged(request, receipts.defer("report", "sent"), 8),
         replays=[(replay, wording.OUTCOMES[replay.outcome]) for replay in replays],
         candidate_ks=evaluation.CANDIDATE_KS,
-        **(_explained(workspace, latest.prompt, latest.report, latest) if latest else {}),
+        latest=receipts.values_list("pk", flat=True).first(),
     )
 
 
 @require_safe
-def receipt(request: HttpRequest, id: int) -> HttpResponse:
-    found = access.get(caller_of(request), _receipts(request), pk=id)
-    return show(request, "receipt", found.workspace, **_explained(found.workspace, found.prompt, found.report, found))
+def moved_receipt(request: HttpRequest, id: int) -> HttpResponse:
+    return redirect("context:receipt", keeping.get(caller_of(request), id).pk)
 
 
 @action(Role.VIEWER)
-def preview(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    prompt = PromptForm.read(request)["prompt"]
-    report = context.preview(workspace, caller_of(request).user, prompt)
-    return show(request, "report", workspace, **_explained(workspace, prompt, report))
+def moved_preview(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+    return redirect(reverse("context:preview", query={"workspace": workspace.slug}), preserve_request=True)
+
+
+def explain(request: HttpRequest, receipt: Receipt) -> str:
+    """Memory's part of a receipt or a preview."""
+    workspace, report = receipt.workspace, receipt.report
+    reader = Reader(workspace, store.load(MemorySettings, workspace))
+    if "candidates" not in report:
+        return "" if reader.settings.enabled else render_to_string("memory/off.html")
+    cold = reader.cold().rank(receipt.prompt, top_k=reader.settings.relevant_top_k, today=reader.today)
+    values = {
+        "receipt": receipt,
+        "report": report,
+        "candidates": [
+            each | {"why": wording.OUTCOMES[each["reason"]], "chosen": each["reason"] == Outcome.SELECTED}
+            for each in report["candidates"]
+        ],
+        "cold": [candidate.entry for candidate in cold.candidates[:_COLD_SHOWN]],
+        "why_cold": wording.OUTCOMES[Outcome.COLD],
+        "entries": [*reader.memory().entries, *cold.entries],
+        "warnings": [
+            (warning, phrase(context.LAYERS[warning.layer]), wording.WARNINGS[warning.kind])
+            for warning in context.warnings(workspace, report)
+        ],
+    }
+    return render_to_string("memory/report.html", about(request, workspace) | values)
 
 
 @action(Role.VIEWER)
@@ -63,10 +86,11 @@ def why(request: HttpRequest, workspace: Workspace) -> HttpResponse:
     reader = Reader(workspace, settings)
     ranking = reader.memory().rank(reader.redact(prompt), top_k=settings.relevant_top_k, today=reader.today)
     outcomes = {entry.key: outcome for entry, outcome in zip(ranking.entries, ranking.outcomes(), strict=True)}
+    outcomes = dict.fromkeys((entry.key for entry in reader.cold().entries), Outcome.COLD) | outcomes
     if key not in outcomes:
         raise NotFound(phrase("MEMORY.md has no such entry. It may have been edited meanwhile."))
     report = past.report if past else context.preview(workspace, caller_of(request).user, prompt)
-    listed = {candidate["key"]: candidate["reason"] for candidate in report["candidates"]}
+    listed = {candidate["key"]: candidate["reason"] for candidate in report.get("candidates", ())}
     matches_now = any(candidate.entry.key == key for candidate in ranking.candidates)
     code = listed.get(key) or (wording.CHANGED_SINCE if matches_now else outcomes[key])
     return show(request, "why", workspace, key=key, code=code, reason=wording.OUTCOMES[code])
@@ -98,37 +122,8 @@ def evaluate(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 
 
 def _receipts(request: HttpRequest) -> QuerySet[Receipt]:
-    return Receipt.objects.filter(user=caller_of(request).user, report__has_key="mode")
+    return Receipt.objects.filter(user=caller_of(request).user)
 
 
 def _receipt(request: HttpRequest, workspace: Workspace, id: int | None) -> Receipt | None:
     return _receipts(request).filter(workspace=workspace, pk=id).first() if id else None
-
-
-def _explained(
-    workspace: Workspace, prompt: str, report: dict[str, Any], past: Receipt | None = None
-) -> dict[str, Any]:
-    layers, reached = [], 0
-    for layer in report["layers"]:
-        width = layer["used"] * _BAR_WIDTH // report["limitChars"]
-        layers.append(
-            layer | {"title": thaw(layer.get("title")) or wording.LAYERS[layer["name"]], "x": reached, "width": width}
-        )
-        reached += width
-    candidates = [
-        candidate | {"why": wording.OUTCOMES[candidate["reason"]], "chosen": candidate["reason"] == Outcome.SELECTED}
-        for candidate in report["candidates"]
-    ]
-    return {
-        "prompt": prompt,
-        "report": report,
-        "receipt": past,
-        "layers": layers,
-        "candidates": candidates,
-        "problems": list(map(thaw, report["problems"])),
-        "entries": Reader(workspace, store.load(MemorySettings, workspace)).memory().entries,
-        "warnings": [
-            (warning, wording.LAYERS[warning.layer], wording.WARNINGS[warning.kind])
-            for warning in context.warnings(workspace, report)
-        ],
-    }

@@ -20,20 +20,11 @@ OUTCOMES = {
     Outcome.RETRACTED: _("It was retracted."),
     Outcome.INVALID: _("Its id marker is damaged."),
     Outcome.ALREADY_SENT: _("This session has been given it already."),
-    Outcome.BUDGET: _("It did not fit the budget."),
+    Outcome.BUDGET: _("It did not fit. Raise entryMaxChars (for one entry) or injectionMaxChars (for all)."),
+    Outcome.COLD: _("It is in the cold archive, which is searched but not recalled. Bring it back under Memory files."),
+    Outcome.OFF: _("Memory is switched off here."),
     CHANGED_SINCE: _("It was added or edited after this prompt. Preview the prompt to see what happens now."),
     "": _("The entry has gone."),
-}
-
-LAYERS = {
-    "introduction": _("Introduction"),
-    "pins": _("Pins"),
-    "profile": _("Profile"),
-    "review": _("Recent days"),
-    "contents": _("Titles"),
-    "entries": _("Entries"),
-    "log": _("Today's log"),
-    "history": _("Earlier logs"),
 }
 
 WARNINGS = {

@@ -120,7 +120,7 @@ def recall_eval(call: Call) -> Answer:
 
 
 def without_text(report: Answer) -> Answer:
-    return {key: value for key, value in report.items() if key not in ("system", "recall")}
+    return {key: value for key, value in report.items() if key not in ("system", "recall", "passages")}
 
 
 def _brief(entry: Entry) -> Answer:
