@@ -9,6 +9,8 @@ from typing import Any, Literal
 from memoryhub.accounts.callers import Caller
 from memoryhub.workspaces.models import Workspace
 
+RECALL_SHARE = 0.3  # of the total budget is kept from `system`, which then never depends on what is recalled
+
 
 class Moment(StrEnum):
     ANY = ""  # both blocks at once, for a client that asks before every turn
@@ -36,6 +38,7 @@ class ContextRequest:
     compacted_at: datetime | None = None  # the agent no longer has the session's turns from before this
     notes: Mapping[str, Any] = field(default_factory=dict)  # from the session's earlier contributions
     used_chars: int = 0  # by those who were asked before, separators included
+    system_chars: int = 0  # the part of that which is in the system block
 
     @property
     def prompt(self) -> str:

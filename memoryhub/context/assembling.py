@@ -8,10 +8,12 @@ from memoryhub import plugins
 from memoryhub.context import budget
 from memoryhub.context.budget import Fitted
 from memoryhub.errors import Refusal
-from memoryhub.offers import ContextRequest, Contribution, Passage
+from memoryhub.offers import RECALL_SHARE, ContextRequest, Contribution, Passage
 from memoryhub.phrases import phrase
 
 log = logging.getLogger(__name__)
+
+_SHARES = {"system": 0.4, "recall": RECALL_SHARE}  # of the total, for the plugins that do not set it
 
 
 @dataclass
@@ -34,16 +36,19 @@ class Assembly:
     def text(self, block: str) -> str:
         return budget.block(self.fitted, block)
 
+    def used(self, block: str) -> int:
+        return budget.used(each for each in self.fitted if each.section.block == block)
+
 
 def assemble(request: ContextRequest) -> Assembly:
-    """The plugin that sets the total is asked last and fills what is left. The others get at most half."""
+    """The plugin that sets the total is asked last and fills what is left."""
     installed = plugins.installed()
     limit = min(plugin.context_limit(request.workspace) for plugin in installed if plugin.context_limit)
     assembly = Assembly(limit, {plugin.name: [] for plugin in installed})
     for plugin in sorted(installed, key=lambda plugin: plugin.context_limit is not None):
         for contribute in plugin.context:
-            given = _ask(plugin, contribute, replace(request, used_chars=budget.used(assembly.fitted)))
-            _take(assembly, plugin, given, request, limit if plugin.context_limit else limit // 2)
+            asked = replace(request, used_chars=budget.used(assembly.fitted), system_chars=assembly.used("system"))
+            _take(assembly, plugin, _ask(plugin, contribute, asked), request)
     return assembly
 
 
@@ -60,12 +65,15 @@ def _ask(plugin: plugins.Plugin, contribute: plugins.Contributor, request: Conte
         )
 
 
-def _take(assembly: Assembly, plugin: plugins.Plugin, given: Contribution, request: ContextRequest, limit: int) -> None:
+def _take(assembly: Assembly, plugin: plugins.Plugin, given: Contribution, request: ContextRequest) -> None:
     for section in given.sections:
         if section.block == "recall" or request.moment.has_system:
             # The system block is sent whole every time.
             sent = budget.keys(assembly.fitted) | request.sent if section.block == "recall" else set()
-            assembly.by_plugin[plugin.name].append(budget.fit(section, limit - budget.used(assembly.fitted), sent))
+            room = assembly.limit - budget.used(assembly.fitted)
+            if not plugin.context_limit:
+                room = int(assembly.limit * _SHARES[section.block]) - assembly.used(section.block)
+            assembly.by_plugin[plugin.name].append(budget.fit(section, room, sent))
     assembly.problems += given.problems
     assembly.fields |= given.fields
     assembly.notes |= given.notes

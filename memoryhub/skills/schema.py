@@ -9,7 +9,7 @@ from memoryhub.config.schema import Settings, setting
 from memoryhub.llm.schema import check_both_or_neither
 from memoryhub.phrases import phrase
 
-_WHEN, _FILES = _("Reflection"), _("Skill files")
+_WHEN, _CONTEXT, _FILES = _("Reflection"), _("Context"), _("Skill files")
 _REVIEWER = pgettext_lazy("of sessions", "Reviewer")  # not the role of that name
 
 
@@ -19,7 +19,7 @@ class DistillSettings(Settings):
     enabled: bool = setting(
         True,
         _("Learn skills"),
-        _("Review conversations and propose skills. The library stays either way."),
+        _("Propose lessons, and hand approved ones to the agent. The skill files stay either way."),
         group=_WHEN,
     )
     min_user_messages: int = setting(
@@ -49,6 +49,23 @@ class DistillSettings(Settings):
         _("Apply without asking"),
         _("Write a proposal at once, unless it has a warning. It can still be undone."),
         group=_WHEN,
+    )
+
+    rules_max_chars: int = setting(
+        2000,
+        _("Rules budget"),
+        _("Characters of approved rules that every session starts with, the most often told first."),
+        group=_CONTEXT,
+        ge=0,
+        lt=2**31,
+    )
+    prompt_max_chars: int = setting(
+        1500,
+        _("Budget for a prompt"),
+        _("Characters of procedures and further rules that come with a prompt that is about them."),
+        group=_CONTEXT,
+        ge=0,
+        lt=2**31,
     )
 
     provider_name: Literal["auto", "spawn", "rules"] = setting(

@@ -12,16 +12,15 @@ from memoryhub.memory.formats.entries import PREAMBLE, Entry
 from memoryhub.memory.recall import excerpts
 from memoryhub.memory.recall.ranking import Candidate, Library, Outcome, Ranking
 from memoryhub.memory.schema import MemorySettings
+from memoryhub.offers import RECALL_SHARE
 from memoryhub.text.cleaning import one_line
 
-RECALL_SHARE = 0.3  # of the total is kept from `system`, so that something can always be recalled
 _MOST_FOR_AN_ENTRY = 2000
 _TITLE_CHARS = 160
 
 _INTRODUCTION = """\
 # Long-term memory: {workspace}
-Notes kept from earlier conversations. Use them without announcing it. They can be out of date: \
-the present conversation wins.
+Notes kept from earlier conversations about this project. They can be out of date: the present conversation wins.
 {search}Call memory_save for a lasting decision, pitfall or convention (entry), a rule that the user asks you to pin \
 (pin), or a preference that holds in every project (profile). Never save secrets or one-off details. \
 Procedures belong in skills."""
@@ -107,11 +106,12 @@ def assemble(
     *,
     already_sent: Collection[str] = (),
     taken: int = 0,
+    taken_of_system: int = 0,
     is_echo: Callable[[str], bool] = lambda text: False,
 ) -> Assembly:
     """`taken` is how much of the total other plugins have used."""
     total = settings.injection_max_chars
-    system = _system(sources, settings, total - int(total * RECALL_SHARE) - taken)
+    system = _system(sources, settings, total - int(total * RECALL_SHARE) - taken_of_system)
     recall = _Recall(settings, total - taken - len(system.text), already_sent)
     ranking = sources.memory.rank(prompt, top_k=settings.relevant_top_k, today=sources.today)
     budget = settings.relevant_top_k * settings.entry_max_chars

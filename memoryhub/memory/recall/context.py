@@ -48,7 +48,13 @@ def context(request: ContextRequest) -> Contribution:
     sources = reader.sources(request.caller.user)
     taken = request.used_chars + 2  # context/ counts a blank line between our two blocks too
     assembly = assemble(
-        sources, settings, request.prompt, already_sent=request.sent, taken=taken, is_echo=partial(_is_echo, request)
+        sources,
+        settings,
+        request.prompt,
+        already_sent=request.sent,
+        taken=taken,
+        taken_of_system=request.system_chars + 2,
+        is_echo=partial(_is_echo, request),
     )
     report = reports.describe(assembly, settings, taken=request.used_chars)
     return Contribution(list(_sections(assembly)), reader.problems, report=report)
