@@ -130,6 +130,7 @@ class Plugin:
     # For agents.
     context: Sequence[Contributor] = ()
     context_limit: Callable[[Workspace], int] | None = None  # characters for all plugins' context together
+    explain: Callable[[HttpRequest, Any], str] | None = None  # HTML for a Receipt, in place of the list of its passages
     tools: Sequence[Tool] = ()
 
     # For people. The page named "index" in the package's urls.py gets a place in the navigation, under `title`.

@@ -10,6 +10,7 @@ from memoryhub import limits
 from memoryhub.config.redaction import Filter, redactor_for
 from memoryhub.context import budget, reports
 from memoryhub.context.assembling import assemble
+from memoryhub.llm.agent import offer
 from memoryhub.offers import ContextRequest, Moment
 from memoryhub.phrases import phrase
 from memoryhub.receipts import keeping
@@ -53,11 +54,13 @@ def answer(
         report=report,
     )
     counted = sorted(new.intersection(passage.key for passage in passages if passage.counted))
+    is_start = request.session and request.moment in (Moment.START, Moment.ANY)
+    notices = [_notice(titles), offer.notice(request.caller, request.workspace) if is_start and delivered else ""]
     return assembly.fields | {
         "system": report["system"],
         "recall": report["recall"],
         "receipt": keeping.keep(keeping.Unwritten(receipt, counted, redact, workspace)),
-        "notice": _notice(titles),
+        "notice": " ".join(filter(None, notices)),
         "problems": assembly.problems,
     }
 

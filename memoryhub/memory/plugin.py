@@ -4,7 +4,7 @@ from memoryhub.memory import forgetting, jobs, tools
 from memoryhub.memory.entries import proposals
 from memoryhub.memory.recall import cases, context
 from memoryhub.memory.schema import MemorySettings
-from memoryhub.memory.views import fragments
+from memoryhub.memory.views import fragments, recall
 from memoryhub.plugins import Plugin, Review
 
 plugin = Plugin(
@@ -20,7 +20,7 @@ plugin = Plugin(
     check=fragments.check,
     context=[context.context],
     context_limit=context.limit,
-    # explain=recall.explain,
+    explain=recall.explain,
     tools=tools.TOOLS,
     review=Review(
         apply=proposals.apply, undo=proposals.undo, edited=proposals.edited, details=fragments.proposal_details

@@ -13,6 +13,7 @@ from memoryhub.skills.guards import hosts
 from memoryhub.skills.guards.views import turn_notes
 from memoryhub.skills.learning import tool
 from memoryhub.skills.learning.jobs import estimate_calls
+from memoryhub.skills.lessons import delivering
 from memoryhub.skills.library import health
 from memoryhub.skills.library.mirror import mirror_workspace
 from memoryhub.skills.schema import DistillSettings
@@ -31,8 +32,8 @@ plugin = Plugin(
     forget=forgetting.forget,
     forgotten=forgetting.forgotten,
     check=health.check,
-    context=[tool.hint, hosts.context],
-    tools=[tool.LESSON_PROPOSE],
+    context=[delivering.context, tool.hint, hosts.context],
+    tools=[tool.LESSON_PROPOSE, tool.LESSON_RETRACT],
     review=Review(
         applying.apply, applying.undo, applying.edited, fragments.evidence, lessons.inbox, remedies.count_told_again
     ),

@@ -184,7 +184,10 @@ def test_the_budget_holds_for_any_files_and_settings(seed):
             **{f"{name}MaxChars": size() for name in budgets},
         )
         taken = chance.choice([0, 300, 3900])
-        results = [assemble(sources, settings, prompt, taken=taken) for prompt in ("", "zebra deploy", "斑马部署")]
+        results = [
+            assemble(sources, settings, prompt, taken=taken, taken_of_system=taken)
+            for prompt in ("", "zebra deploy", "斑马部署")
+        ]
         assert len({result.system.text for result in results}) == 1
         for result in results:
             assert len(result.system.text) + len(result.recall.text) + taken <= settings.injection_max_chars
