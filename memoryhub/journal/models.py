@@ -85,10 +85,10 @@ class Turn(models.Model):
         return "\n\n".join(self.user_messages)
 
 
-class Lesson(models.Model):
+class TurnNote(models.Model):
     """What a model wrote down after a turn: what the user required and taught, and the reusable methods."""
 
-    turn = models.OneToOneField(Turn, on_delete=models.CASCADE, related_name="lesson")
+    turn = models.OneToOneField(Turn, on_delete=models.CASCADE, related_name="note")
     text = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from memoryhub.config import store
 from memoryhub.errors import Invalid, NotFound
-from memoryhub.journal.models import Lesson, Session
+from memoryhub.journal.models import Session, TurnNote
 from memoryhub.phrases import phrase
 from memoryhub.stepwise import loading, preparing, scheduling
 from memoryhub.text.cleaning import storable
@@ -77,7 +77,7 @@ def projection(request: HttpRequest, query: Query[ProjectionQuery]) -> dict[str,
 def records(request: HttpRequest, query: Query[SessionListing]) -> dict[str, Any]:
     """Step and turn records in the session's order, with those that are pending or failed."""
     session = query.find(request)
-    lessons = Lesson.objects.filter(turn__session=session).values_list("turn__number", "text")
+    lessons = TurnNote.objects.filter(turn__session=session).values_list("turn__number", "text")
     items = [_step_record(record) for record in loading.records_of(session)]
     items += [{"kind": "turn", "turn": turn, "state": StepRecord.State.WRITTEN, "text": text} for turn, text in lessons]
     return query.page(sorted(items, key=lambda item: item["turn"] or 0), dict)

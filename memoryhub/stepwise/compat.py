@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from memoryhub.config import store
 from memoryhub.errors import Refusal
-from memoryhub.journal.models import Lesson, Session
+from memoryhub.journal.models import Session, TurnNote
 from memoryhub.phrases import phrase
 from memoryhub.stepwise import loading
 from memoryhub.web import bodies
@@ -35,7 +35,7 @@ def records(request: HttpRequest) -> HttpResponse:
 
 def _records(session: Session) -> list[dict[str, Any]]:
     steps = loading.records_of(session).filter(state=StepRecord.State.WRITTEN).values_list("turn", "step", "text")
-    turns = Lesson.objects.filter(turn__session=session).values_list("turn__number", "text")
+    turns = TurnNote.objects.filter(turn__session=session).values_list("turn__number", "text")
     oldest_first = [*(_record("step", *each) for each in steps), *(_record("turn", n, None, text) for n, text in turns)]
     return sorted(oldest_first, key=lambda record: record["turn"] or 0)[::-1]
 

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_noop
 from memoryhub.database import write_transaction
 from memoryhub.jobs.kinds import Wait
 from memoryhub.journal.events import Kind
-from memoryhub.journal.models import Lesson, Turn
+from memoryhub.journal.models import Turn, TurnNote
 from memoryhub.llm.calls import ask, chars_that_fit
 from memoryhub.llm.failures import Usage
 
@@ -67,6 +67,6 @@ def _store(turn: Turn, text: str | None, tokens: int) -> None:
         TurnRecord.objects.filter(turn=turn).update(tokens=F("tokens") + tokens, **done)
         if text is not None:
             # A new row rather than an edit, so that whoever reads lessons by their id sees the change.
-            Lesson.objects.filter(turn=turn).delete()
+            TurnNote.objects.filter(turn=turn).delete()
             if not prompts.is_nothing(text):
-                Lesson.objects.create(turn=turn, text=text)
+                TurnNote.objects.create(turn=turn, text=text)

@@ -35,7 +35,7 @@ class StepRecord(models.Model):
 
 
 class TurnRecord(models.Model):
-    """That a turn has been looked at, and the cost. What came of it, if anything, is the journal's Lesson."""
+    """That a turn has been looked at, and the cost. What came of it, if anything, is the journal's TurnNote."""
 
     turn = models.OneToOneField(Turn, primary_key=True, on_delete=models.CASCADE, related_name="+")
     revision = models.BigIntegerField(null=True)

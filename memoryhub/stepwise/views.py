@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from memoryhub.config import store
 from memoryhub.journal.abilities import Ability, can
 from memoryhub.journal.events import Kind
-from memoryhub.journal.models import Event, Lesson, Session, Turn
+from memoryhub.journal.models import Event, Session, Turn, TurnNote
 from memoryhub.stepwise import scheduling
 from memoryhub.web import pages
 from memoryhub.web.routes import caller_of
@@ -63,7 +63,7 @@ def detail(request: HttpRequest, session_id: int) -> HttpResponse:
         "cannot_replace": not can(session.host, Ability.REPLACES_STEPS),
         "page": page,
         "rows": [_step_row(number, step, report) for number, step in page],
-        "lessons": Lesson.objects.filter(turn__session=session, turn__number__in={step.turn for _n, step in page})
+        "lessons": TurnNote.objects.filter(turn__session=session, turn__number__in={step.turn for _n, step in page})
         .select_related("turn")
         .order_by("turn__number"),
     }
@@ -84,7 +84,7 @@ def session_panel(request: HttpRequest, session: Session) -> str:
 
 
 def turn_notes(request: HttpRequest, session: Session, turns: Sequence[Turn]) -> dict[int, str]:
-    lessons = Lesson.objects.filter(turn__in=turns).values_list("turn__number", "text")
+    lessons = TurnNote.objects.filter(turn__in=turns).values_list("turn__number", "text")
     return {number: render_to_string("stepwise/lesson.html", {"text": text}) for number, text in lessons}
 
 

@@ -83,7 +83,8 @@ document.addEventListener("keydown", (event) => {
   if (typing || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   const control = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
   // A held key, or one pressed while the page is changing, must not act on something that nobody has seen.
-  if (!control?.getClientRects().length || event.repeat || document.querySelector(".htmx-request")) return;
+  const isChanging = document.querySelector(".htmx-request:not([hx-trigger=load])"); // a card that fills in is no change
+  if (!control?.getClientRects().length || event.repeat || isChanging) return;
   event.preventDefault();
   if (control.matches("textarea, input:not([type=checkbox])")) control.focus();
   else control.click();

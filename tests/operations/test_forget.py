@@ -8,7 +8,7 @@ from django.utils import timezone
 from memoryhub.jobs import leases, queue
 from memoryhub.jobs.kinds import Lane
 from memoryhub.jobs.models import Job
-from memoryhub.journal.models import Event, Lesson, Session, Turn
+from memoryhub.journal.models import Event, Session, Turn, TurnNote
 from memoryhub.operations import pausing
 from memoryhub.operations.jobs import expire
 from memoryhub.operations.retention import EXPIRED
@@ -50,7 +50,7 @@ def test_a_preview_changes_nothing_and_counts_what_forgetting_then_changes(api):
 
 def test_a_text_goes_from_every_table_and_the_rest_stays(api, workspace):
     tell(api)
-    Lesson.objects.create(turn=Turn.objects.get(number=1), text=f"{TEXT} pays late.")
+    TurnNote.objects.create(turn=Turn.objects.get(number=1), text=f"{TEXT} pays late.")
     Proposal.objects.create(
         workspace=workspace, plugin="distill", name="blue-heron-7731", content=TEXT, data={"rules": [{"text": TEXT}]}
     )

@@ -5,7 +5,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from memoryhub.journal.models import Lesson, Turn
+from memoryhub.journal.models import Turn, TurnNote
 from tests.skills.helpers import draft, shell
 from tests.support.api import ok, turn
 from tests.support.model import Reply
@@ -40,7 +40,7 @@ def test_one_call_makes_a_proposal(team, reviewer):
 
 def test_the_checkpoint_moves_on_skip(team, reviewer):
     team.say("First.")
-    Lesson.objects.create(turn=Turn.objects.latest("pk"), text="A late note.")
+    TurnNote.objects.create(turn=Turn.objects.latest("pk"), text="A late note.")
     team.say("Second.")
     assert typed(reviewer.last) == ["Second."]
     assert sent(reviewer)["agent_notes"] == ["A late note."]

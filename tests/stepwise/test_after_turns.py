@@ -1,6 +1,6 @@
 import pytest
 
-from memoryhub.journal.models import Lesson, Turn
+from memoryhub.journal.models import Turn, TurnNote
 from memoryhub.stepwise.models import StepRecord
 from memoryhub.stepwise.plugin import plugin
 from memoryhub.stepwise.prompts import STEP_SYSTEM, TURN_SYSTEM
@@ -25,7 +25,7 @@ def test_a_finished_turn_gets_its_records_once(api, ours, run_jobs, workspace):
         api.ingest(turn(1, "Always run make check.", "Done.", tools=TOOLS))
         run_jobs()
 
-    assert Lesson.objects.get().text == "Taught: ask Zorblat first."
+    assert TurnNote.objects.get().text == "Taught: ask Zorblat first."
     assert [item["kind"] for item in api.items("stepwise/records", session="s1")] == ["step", "step", "turn"]
     [asked] = ours(TURN_SYSTEM)
     assert "Always run make check." in asked.prompt
@@ -39,7 +39,7 @@ def test_a_turn_that_taught_nothing_writes_nothing(api, model, ours, run_jobs, n
     api.ingest("Hello")
     run_jobs()
     assert len(ours(TURN_SYSTEM)) == 1
-    assert not Lesson.objects.exists()
+    assert not TurnNote.objects.exists()
 
 
 def test_hosts_that_cannot_use_step_records_are_not_charged_for_them(api, ours, run_jobs):
@@ -61,7 +61,7 @@ def test_forgetting_reaches_both_kinds_of_record(api, ours, run_jobs, workspace)
     run_jobs()
 
     def stored():
-        return sorted(text for rows in (StepRecord, Lesson) for text in rows.objects.values_list("text", flat=True))
+        return sorted(text for rows in (StepRecord, TurnNote) for text in rows.objects.values_list("text", flat=True))
 
     before, preview = stored(), ok(api.post("forget", {"text": "Zorblat", "dry_run": True}))
     assert (preview["changed"]["step records"], preview["changed"]["turn records"], stored()) == (2, 2, before)

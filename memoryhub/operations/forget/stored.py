@@ -11,7 +11,7 @@ from django.utils.translation import gettext_noop
 from memoryhub.config.models import Change
 from memoryhub.jobs.models import Job
 from memoryhub.journal.events import Kind
-from memoryhub.journal.models import Event, Lesson, Session, Tombstone, Turn, session_digest
+from memoryhub.journal.models import Event, Session, Tombstone, Turn, TurnNote, session_digest
 from memoryhub.journal.placing import is_identity
 from memoryhub.llm.agent import tasks
 from memoryhub.llm.models import Call, Task
@@ -40,7 +40,7 @@ ROWS = (
     *receipts.ROWS,
     Rows(Proposal, gettext_noop("proposals"), session="turns__session__key"),  # its plugin declares its text
     Rows(Source, gettext_noop("sources of files"), ("title", "text"), session="session"),
-    Rows(Lesson, gettext_noop("turn records"), ["text"], workspace="turn__workspace", session="turn__session__key"),
+    Rows(TurnNote, gettext_noop("turn records"), ["text"], workspace="turn__workspace", session="turn__session__key"),
     _EVENTS,
     replace(_EVENTS, text=["name"], only=Q(kind=Kind.TOOL_CALL), session=""),  # other kinds' names are ours
     Rows(

@@ -11,8 +11,7 @@ from django.utils.translation import gettext_noop
 
 from memoryhub.database import write_transaction
 from memoryhub.jobs.kinds import Wait
-from memoryhub.journal.models import Lesson as TurnNote
-from memoryhub.journal.models import Turn
+from memoryhub.journal.models import Turn, TurnNote
 from memoryhub.llm.calls import Route, ask, prompt_room
 from memoryhub.llm.failures import Cause, ModelFailure
 from memoryhub.phrases import phrase
