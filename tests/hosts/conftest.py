@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 
+from memoryhub.hosts.known import HOSTS
 from tests.support.server import Server, scratch_database
 
 HOMES = {"DSH_HOME": "dsh", "CLAUDE_CONFIG_DIR": "claude", "CODEX_HOME": "codex"}
@@ -17,9 +18,10 @@ def user_home(tmp_path, home, monkeypatch):
     folder.mkdir()
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
+    for name in ("MEMORYHUB_TOKEN", "XDG_DATA_HOME", "OPENCODE_DB", *(host.home_variable for host in HOSTS.values())):
+        monkeypatch.delenv(name, raising=False)
     for name, place in HOMES.items():
         monkeypatch.setenv(name, str(folder / place))
-    monkeypatch.delenv("MEMORYHUB_TOKEN", raising=False)
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     return folder
 

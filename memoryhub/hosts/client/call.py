@@ -10,17 +10,17 @@ CUT_MARK = "\n[cut here: memory_search finds the rest]"
 
 
 class Call:
-    # By the host's name for a hook: what it is to us (start, prompt, subagent, before, after, stop or end), and the
-    # tools that it is for. `connect` installs these.
+    # By the host's name for a hook: what it is to us (start, prompt, subagent, before, after, compact, stop or end),
+    # and the tools that it is for. `connect` installs these.
     hooks: "dict[str, tuple[str, str]]"
-    log = FileLog
+    log: type = FileLog
     context_chars = sys.maxsize  # the most that the model is shown
     reminds_before = True  # else a guard's reminder goes with the call's result
     reports_turns = True  # its hooks' own fields make the turns while there is no transcript
     tells_of_compaction = True  # by a start hook; else the transcript tells
 
-    def __init__(self, fields: dict, name: str) -> None:
-        self.fields, self.name, self.has_answered = fields, name, False
+    def __init__(self, fields: dict, name: str, home: str) -> None:
+        self.fields, self.name, self.home, self.has_answered = fields, name, home, False
         self.event = self.hooks[name][0]
         self.session: str = fields.get("session_id") or ""
         self.cwd: str = fields.get("cwd") or os.getcwd()

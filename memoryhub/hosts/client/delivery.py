@@ -20,10 +20,12 @@ LAG_SECONDS = 0.8
 class Delivery:
     def __init__(self, folder: str, note: dict, log: type[FileLog]) -> None:
         """`note` has the session's `id`, `cwd` and transcript `path`, and the last hook `event`."""
-        self.folder, self.note, self.log = folder, note, log(note["path"], note["id"])
+        self.folder, self.note = folder, note
         self.note_path = state.path_of(folder, "pending", note["id"])
         self.cursor_path = state.path_of(folder, "cursors", note["id"])
         self.cursor = state.load(self.cursor_path)
+        note["path"] = note["path"] or self.cursor.get("path", "")  # some of a host's hooks may not name it
+        self.log = log(note["path"], note["id"])
         self.cursor.setdefault("cwd", note["cwd"])  # the hook's own cwd drifts with the agent's shell
         if self.cursor.get("path") != note["path"] or self.log.was_replaced(self.cursor["offset"]):
             self.cursor |= {"path": note["path"], "offset": log.start, "position": {}}

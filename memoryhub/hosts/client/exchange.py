@@ -34,6 +34,8 @@ class Exchange:
         if call.event in RECORDED:
             state.save(delivery.note_path, delivery.note)
         self._track_block()
+        if call.event == "compact":
+            return
         trouble, began = state.load(trouble_path), time.monotonic()
         try:
             if time.time() >= trouble.get("until", 0):
@@ -68,7 +70,7 @@ class Exchange:
         """Note when the agent has lost the stable block, so that it is owed even if the server is down now."""
         call, cursor = self.call, self.delivery.cursor
         seen = 0 if call.tells_of_compaction else cursor["position"].get("compactions", 0)
-        if call.source in ("compact", "clear") or seen > cursor.get("compactions", 0):
+        if call.event == "compact" or call.source in ("compact", "clear") or seen > cursor.get("compactions", 0):
             self.delivery.remember(has_block=False, compacted=True, compactions=seen)
         elif call.event == "start" and call.source != "resume":
             self.delivery.remember(has_block=False)
@@ -125,8 +127,10 @@ class Exchange:
         elif call.event == "end":
             delivery.send(hub, host)
             state.remove(delivery.note_path)
-        elif delivery.has_news or (call.event == "prompt" and not delivery.cursor["position"].get("turn")):
-            delivery.send(hub, host, prompt=call.prompt if call.reports_turns else "")
+        elif call.event == "prompt" and call.reports_turns and not delivery.cursor["position"].get("turn"):
+            delivery.send(hub, host, prompt=call.prompt)
+        elif delivery.has_news:
+            delivery.send(hub, host)
 
     def _send_firings(self, hub: Hub) -> None:
         for entry in state.entries(self.folder, "firings"):

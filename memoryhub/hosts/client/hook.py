@@ -8,7 +8,7 @@ import time
 from memoryhub.hosts.client import guarding, quick_json, state
 from memoryhub.hosts.client.call import Call
 
-DEADLINE_SECONDS = {"start": 4, "prompt": 3, "subagent": 3, "before": 2, "after": 3, "stop": 4, "end": 1.2}
+DEADLINE_SECONDS = {"start": 4, "prompt": 3, "subagent": 3, "before": 2, "after": 3, "compact": 1, "stop": 4, "end": 1.2}
 
 _call: Call | None = None
 
@@ -22,7 +22,8 @@ def main() -> None:
         folder = sys.argv[2]
         connection = state.load(os.path.join(folder, "connection.json"))
         module = __import__(f"memoryhub.hosts.{connection['host'].replace('-', '_')}.hooks", fromlist=["CALL"])
-        _call = call = module.CALL(fields, (sys.argv[3:] or [fields["hook_event_name"]])[0])
+        name = sys.argv[3] if sys.argv[3:] else fields["hook_event_name"]
+        _call = call = module.CALL(fields, name, os.path.dirname(folder))
         _exit_after(DEADLINE_SECONDS[call.event])
         if call.session:
             run(folder, connection, call)

@@ -52,10 +52,10 @@ class Hooks(Entries):
     """Claude Code's form, in which each event has groups of hooks."""
 
     def __init__(
-        self, call: type[Call], fields: Callable[[str], dict[str, Any]], timeout: int = HOOK_TIMEOUT_SECONDS
+        self, call: type[Call], fields: Callable[[str], dict[str, Any]], timeout: dict[str, int] | None = None
     ) -> None:
         """`fields` gives those of our hook for an event. The others, such as its timeout, are the user's to change."""
-        self.fields, self.timeout = fields, timeout
+        self.fields, self.timeout = fields, timeout or {"timeout": HOOK_TIMEOUT_SECONDS}
         self.matchers = {event: {"matcher": tools} if tools else {} for event, (_moment, tools) in call.hooks.items()}
 
     def add(self, settings: dict[str, Any]) -> None:
@@ -87,7 +87,7 @@ class Hooks(Entries):
         return found
 
     def _group(self, event: str, fields: dict[str, Any]) -> dict[str, Any]:
-        return self.matchers[event] | {"hooks": [{"type": "command", **fields, "timeout": self.timeout}]}
+        return self.matchers[event] | {"hooks": [{"type": "command", **fields, **self.timeout}]}
 
     def _hooks_of(self, group: Any) -> list[Any]:
         return group["hooks"] if isinstance(group, dict) and isinstance(group.get("hooks"), list) else []
@@ -107,7 +107,7 @@ class FlatHooks(Hooks):
         return found
 
     def _group(self, event: str, fields: dict[str, Any]) -> dict[str, Any]:
-        return {"type": "command", **self.matchers[event], **fields, "timeout": self.timeout}
+        return {"type": "command", **self.matchers[event], **fields, **self.timeout}
 
     def _hooks_of(self, group: Any) -> list[Any]:
         return [group]
