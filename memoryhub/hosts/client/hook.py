@@ -8,7 +8,16 @@ import time
 from memoryhub.hosts.client import guarding, quick_json, state
 from memoryhub.hosts.client.call import Call
 
-DEADLINE_SECONDS = {"start": 4, "prompt": 3, "subagent": 3, "before": 2, "after": 3, "compact": 1, "stop": 4, "end": 1.2}
+DEADLINE_SECONDS = {
+    "start": 4,
+    "prompt": 3,
+    "subagent": 3,
+    "before": 2,
+    "after": 3,
+    "compact": 1,
+    "stop": 4,
+    "end": 1.2,
+}
 
 _call: Call | None = None
 

@@ -70,7 +70,10 @@ class CopilotReader(TranscriptReader):
             self.add(Kind.ASSISTANT, text=text, meta={"progress": True} if progress else {})
         for call in calls:
             self.add(
-                Kind.TOOL_CALL, name=call.text("name"), call_id=call.text("toolCallId"), text=call.json_text("arguments")
+                Kind.TOOL_CALL,
+                name=call.text("name"),
+                call_id=call.text("toolCallId"),
+                text=call.json_text("arguments"),
             )
         if progress or text.strip():
             self.at.outcome = Outcome.OPEN if progress else Outcome.COMPLETED

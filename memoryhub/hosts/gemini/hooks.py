@@ -24,7 +24,9 @@ class GeminiCall(Call):
 
     def failure(self) -> str:
         result = (self.fields.get("tool_response") or {}).get("llmContent")
-        output, ok = shell_result(result) if self.tool == "run_shell_command" and isinstance(result, str) else ("", True)
+        output, ok = (
+            shell_result(result) if self.tool == "run_shell_command" and isinstance(result, str) else ("", True)
+        )
         return "" if ok else output
 
     def output(self, context: str, notice: str, denial: str) -> dict:

@@ -20,7 +20,12 @@ from memoryhub.journal.events import Conversation, Kind, Outcome
 from memoryhub.phrases import phrase
 
 HOST_ELEMENTS = ("hook_context", "session_context")
-HOST_OPENINGS = ("[System: ", "System: ", "Here is the user's editor context", "Here is a summary of changes in the user")
+HOST_OPENINGS = (
+    "[System: ",
+    "System: ",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user",
+)
 NUDGE = "Please continue."
 ATTACHMENTS = "--- Content from referenced files ---"
 SUMMARY = "<state_snapshot>"
@@ -44,7 +49,9 @@ class GeminiReader(TranscriptReader):
         chats = next((folder for folder in path.absolute().parents[:2] if folder.name == "chats"), None)
         if chats is None:
             return Conversation("", "")
-        return Conversation("", _folder_of(chats.parent), parent="" if path.parent.name == "chats" else path.parent.name)
+        return Conversation(
+            "", _folder_of(chats.parent), parent="" if path.parent.name == "chats" else path.parent.name
+        )
 
     @staticmethod
     def is_store(path: Path) -> bool:

@@ -33,11 +33,16 @@ def _gemini(reply, calls):
     }
 
 
+def _named(tool):
+    namespace, _, name = tool.rpartition(".")
+    return {"name": name, "namespace": namespace} if namespace else {"name": name}
+
+
 def _responses(reply, calls, number):
     text = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply.text}]}
     items = [text] if reply.text else []
     items += [
-        {"type": "function_call", "call_id": id, "name": name, "arguments": json.dumps(arguments)}
+        {"type": "function_call", "call_id": id, "arguments": json.dumps(arguments), **_named(name)}
         for id, name, arguments in calls
     ]
     response = {"id": f"response_{number}"}
