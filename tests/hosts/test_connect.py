@@ -7,6 +7,8 @@ import pytest
 import yaml
 from django.core.management import CommandError
 
+from memoryhub.hosts.known import HOSTS
+
 THEIR_HOOKS = {
     "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "notify 完成"}]}]},
     "env": {"KEY": "theirs"},
@@ -27,6 +29,9 @@ SETTINGS = [
     ("claude-code", "claude/settings.json", "\ufeff" + json.dumps(THEIR_HOOKS, indent="\t").replace("\n", "\r\n")),
     ("claude-code", "claude/settings.json", ""),
     ("claude-code", "claude/.claude.json", '{"history": "half \\ud83d", "mcpServers": {"other": {"url": "x"}}}'),
+    ("gemini", ".gemini/settings.json", json.dumps({"hooks": {"AfterAgent": THEIR_HOOKS["hooks"]["Stop"]}})),
+    ("copilot", ".copilot/mcp-config.json", '{"mcpServers": {"other": {"url": "x"}}}'),
+    ("cursor", ".cursor/hooks.json", '{"version": 1, "hooks": {"stop": [{"command": "notify"}]}}'),
     ("codex", "codex/hooks.json", '{"hooks": {}}'),
     ("codex", "codex/config.toml", '# mine\nmodel = "x"\n\n[mcp_servers.other]\ncommand = "y"\n\n[tui]\na = 1'),
     ("codex", "codex/config.toml", 'mcp_servers = { other = { command = "y" } }\n'),
@@ -67,7 +72,7 @@ def test_connect_can_be_repeated_and_disconnect_gives_back_the_same_bytes(host, 
     assert files_in(user_home) == before
 
 
-@pytest.mark.parametrize("host", ["dsh", "claude-code", "codex"])
+@pytest.mark.parametrize("host", HOSTS)
 def test_with_no_settings_yet(host, user_home, connect, run):
     assert "memoryhub" in connect(host, "--dry-run")
     assert not list(user_home.iterdir())

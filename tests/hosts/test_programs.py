@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import subprocess
+from itertools import pairwise
 
 import pytest
 
@@ -23,6 +24,7 @@ BUILD = 'test -e .cache || { echo "Error: cannot find module left-pad in the bui
 @pytest.fixture
 def start(hub, tmp_path, project):
     subprocess.run(["git", "init", "-q", project], check=True)
+    hub.context("Warm up", cwd=project)  # a server's first answer is its slowest, and hooks do not wait long
     started = []
 
     def connected(kind):
@@ -41,7 +43,9 @@ def turns(hub, project):
         """Oldest first, once that many have ended."""
 
         def ended():
-            items = [turn for turn in hub.items("turns", cwd=project) if turn["outcome"] != "open"]
+            sessions = [session["id"] for session in hub.items("sessions", cwd=project)]
+            items = [turn | {"session": key} for key in sessions for turn in hub.items("turns", session=key)]
+            items = [turn for turn in items if turn["outcome"] != "open" and turn["user"]]  # no subagent's
             return sorted(items, key=lambda turn: turn["time"]) if len(items) >= count else None
 
         return eventually(ended, 30, f"{count} turns")
@@ -55,7 +59,7 @@ def guard(hub, project, text, **pattern):
     return lesson["id"]
 
 
-@pytest.mark.parametrize(("teller", "hearer"), zip(RING, RING[1:] + RING[:1], strict=True), ids=lambda kind: kind.name)
+@pytest.mark.parametrize(("teller", "hearer"), [*pairwise(RING), (RING[-1], RING[0])], ids=lambda kind: kind.name)
 def test_a_rule_said_in_one_host_is_in_the_next_request_of_another(teller, hearer, start, hub, project, turns):
     start(teller).ask("From now on always keep amounts in whole cents.", "Understood.")
     turns(1)
@@ -67,7 +71,7 @@ def test_a_rule_said_in_one_host_is_in_the_next_request_of_another(teller, heare
 
 
 @EACH
-def test_a_blocked_call_does_not_run_even_while_the_server_is_down(kind, start, hub, project):
+def test_a_blocked_call_does_not_run_even_while_the_server_is_down(kind, start, hub, project, turns):
     block = guard(hub, project, "Never make marker files.", mode="block", command="touch")
     remind = guard(hub, project, "Keep folders few.", mode="remind", command="mkdir")
     guard(hub, project, "Leave vendored code alone.", mode="block", path="vendor/**")
@@ -93,7 +97,7 @@ def test_a_blocked_call_does_not_run_even_while_the_server_is_down(kind, start, 
     agent.ask("Back", "Done.")
     assert ok(hub.get(f"lessons/{block}/guard"))["stopped"] == 2
     assert ok(hub.get(f"lessons/{remind}/guard"))["reminded"] == 1
-    assert {turn["user"] for turn in hub.items("turns", cwd=project)} == {"Go", "Again", "Back"}
+    assert [turn["user"] for turn in turns(3)] == ["Go", "Again", "Back"]
 
 
 @EACH
@@ -135,4 +139,4 @@ def test_subagents_get_the_rules_and_the_agent_has_the_tools_and_the_skill(kind,
     assert "Count the ferrets" in subagent
     assert "Never log card numbers." in subagent
     assert "Always sign the release tags." in [lesson["text"] for lesson in hub.items("lessons", cwd=project)]
-    assert [turn["user"] for turn in turns(1) if turn["user"]] == ["Hand it on"]
+    assert [turn["user"] for turn in turns(1)] == ["Hand it on"]
