@@ -61,7 +61,8 @@ class GeminiReader(TranscriptReader):
     def sessions_in(path: Path) -> Iterator[tuple[Conversation, Iterable[Row]]]:
         """Earlier versions kept a chat as one object."""
         if path.stat().st_size > limits.IMPORT_LINE_BYTES:
-            raise TooLarge(phrase("It is larger than %(size)s MB.", size=limits.IMPORT_LINE_BYTES // limits.MEGABYTE))
+            megabytes = limits.IMPORT_LINE_BYTES // limits.MEGABYTE
+            raise TooLarge(phrase("%(name)s is larger than %(limit)s MB. Split it.", name=path.name, limit=megabytes))
         try:
             chat = Row(json.loads(path.read_bytes()), path.name)
         except (ValueError, RecursionError):
