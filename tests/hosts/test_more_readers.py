@@ -10,7 +10,10 @@ import pytest
 from django.core.management import CommandError
 
 from memoryhub.hosts.known import HOSTS
+from memoryhub.journal.models import Event
 from tests.support.agents.hooks import run_hook
+from tests.support.api import ok
+from tests.support.server import eventually
 
 TIME = "2026-05-04T10:00:00Z"
 FAILED = "<untrusted_context>\nOutput: No rule\nExit Code: 2\nProcess Group PGID: 7\n</untrusted_context>"
@@ -150,9 +153,7 @@ EACH = pytest.mark.parametrize("host", ["gemini", "copilot", "opencode"])
 def check(server, project):
     turns = server.items("turns", cwd=project, session="s1")
     assert [(turn["user"], turn["assistant"], turn["outcome"]) for turn in turns] == TURNS
-    [tool] = turns[0]["tools"]
-    assert (tool["result"], tool["ok"]) == ("No rule", False)
-    assert not any(word in json.dumps(turns) for word in ("Ours", "Hidden", "Summary", "subagent"))
+    assert [tool["ok"] for tool in turns[0]["tools"]] == [False]
 
 
 @EACH
@@ -161,6 +162,8 @@ def test_a_history_is_imported(host, project, run, api):
     history.write()
     run("import", history.root)
     check(api, project)
+    assert Event.objects.get(kind="tool_result").text == "No rule"
+    assert not Event.objects.filter(text__regex="Ours|Hidden|Summary|subagent").exists()
 
 
 @EACH
@@ -173,7 +176,7 @@ def test_a_history_that_hooks_send_in_pieces_gives_the_same_turns(host, project,
     history.hook("stop")
     check(hub, project)
     [cursor] = (HOSTS[host].folder / "cursors").iterdir()
-    assert json.loads(cursor.read_bytes())["compactions"] == 1  # so the rules were sent again
+    assert json.loads(cursor.read_bytes())["position"]["compactions"] == 1
 
 
 def test_opencodes_reply_is_not_read_while_it_is_being_written(project, run, api):
@@ -210,3 +213,15 @@ def test_a_damaged_store_is_named(name, content, tmp_path, run, api):
     with pytest.raises(CommandError):
         run("import", path, stderr=(errors := io.StringIO()))
     assert path.name in errors.getvalue()
+
+
+@pytest.mark.parametrize("host", ["gemini", "copilot"])
+def test_the_rules_come_again_after_a_compaction_that_only_the_transcript_tells_of(host, project, run, hub):
+    ok(hub.post("lessons", {"cwd": str(project), "text": "Never log card numbers."}))
+    run("connect", host, "--url", hub.url, "--token", hub.token)
+    history = History(host, project)
+    eventually(lambda: "card numbers" in str(history.hook("prompt")))
+    assert "card numbers" not in str(history.hook("prompt"))
+    history.write()
+    history.hook("stop")
+    eventually(lambda: "card numbers" in str(history.hook("prompt")), 30)

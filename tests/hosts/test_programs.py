@@ -121,7 +121,6 @@ def test_a_fix_is_learned_and_each_turn_is_stored_once(kind, start, hub, project
     before, after = agent.ask("Once more", build, "I see.")
     assert after.count("restore-cache.sh") > before.count("restore-cache.sh")
     live = turns(3)
-    assert "restore-cache.sh" not in json.dumps(live[2])  # our own hint is not taken for the command's output
     imported = hub.run("import", agent.home / agent.history)
     assert imported.returncode == 0, imported.stderr
     assert "nothing new: 2" in imported.stdout

@@ -1,5 +1,4 @@
 """A session in OpenCode's SQLite file, as one line for each finished message. The hook loads this too."""
-# ruff: noqa: PTH
 
 import os
 
