@@ -39,6 +39,7 @@ class ContextRequest:
     notes: Mapping[str, Any] = field(default_factory=dict)  # from the session's earlier contributions
     used_chars: int = 0  # by those who were asked before, separators included
     system_chars: int = 0  # the part of that which is in the system block
+    turns_covered: bool = False  # one of them has said `covers_turns`
 
     @property
     def prompt(self) -> str:
@@ -82,3 +83,4 @@ class Contribution:
     fields: Mapping[str, Any] = field(default_factory=dict)  # added to the answer
     notes: Mapping[str, Any] = field(default_factory=dict)  # for the session's later requests; no text of users'
     report: Mapping[str, Any] = field(default_factory=dict)  # added to the receipt, for the plugin's `explain`
+    covers_turns: bool = False  # it has quoted whichever earlier turns are worth it, so others need not

@@ -24,6 +24,7 @@ class Assembly:
     fields: dict[str, Any] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
     report: dict[str, Any] = field(default_factory=dict)
+    turns_covered: bool = False
 
     @property
     def fitted(self) -> list[Fitted]:
@@ -47,7 +48,12 @@ def assemble(request: ContextRequest) -> Assembly:
     assembly = Assembly(limit, {plugin.name: [] for plugin in installed})
     for plugin in sorted(installed, key=lambda plugin: plugin.context_limit is not None):
         for contribute in plugin.context:
-            asked = replace(request, used_chars=budget.used(assembly.fitted), system_chars=assembly.used("system"))
+            asked = replace(
+                request,
+                used_chars=budget.used(assembly.fitted),
+                system_chars=assembly.used("system"),
+                turns_covered=assembly.turns_covered,
+            )
             _take(assembly, plugin, _ask(plugin, contribute, asked), request)
     return assembly
 
@@ -78,3 +84,4 @@ def _take(assembly: Assembly, plugin: plugins.Plugin, given: Contribution, reque
     assembly.fields |= given.fields
     assembly.notes |= given.notes
     assembly.report |= given.report
+    assembly.turns_covered |= given.covers_turns

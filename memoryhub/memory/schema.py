@@ -72,7 +72,7 @@ class MemorySettings(Settings):
     dynamic_budget: bool = setting(
         True, _("Share spare room"), _("Lets the best entries run to 2000 characters."), group=INJECTION
     )
-    log_max_chars: int = _count(1500, _("Today's log budget"), _("Characters, from its end."), INJECTION)
+    log_max_chars: int = _count(1500, _("Today's log budget"), _("Characters of what bears on a prompt."), INJECTION)
     week_window_days: int = _days(6, _("Days reviewed"), _("The newest earlier logs, this many."), INJECTION)
     week_max_chars: int = _count(1200, _("Review budget"), _("Characters for all the days reviewed."), INJECTION)
     week_summary_daily_chars: int = _count(

@@ -5,7 +5,7 @@ import numpy as np
 _NEAREST = 400
 _FEW = 30
 _USUAL_SPREAD = 0.4
-_NEAR_ENOUGH = 0.4  # of the way from unrelated to the same
+_NEAR_ENOUGH = 1 / 3  # of the way from unrelated to the same
 _BLOCK_ROWS = 4096
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.api import turn
@@ -6,8 +8,7 @@ HANG = "The checkout tests hang on CI"
 
 
 def recall(base, prompt, session="now", **more):
-    text = base.api.context(prompt, session=session, **more)["recall"] or ""
-    return text.partition("## Excerpts")[2].partition("\n\n")[0]
+    return base.api.context(prompt, session=session, **more)["recall"] or ""
 
 
 def bash(command, ok=True):
@@ -32,8 +33,35 @@ def test_the_turn_that_ended_a_problem_is_quoted_once_with_its_command(history):
     assert not any(other in text for other in ("timeout", "ls src", "suite`", "BOM"))
     assert "pool" not in recall(history, "Why do the checkout tests hang again?")
     assert "utf-8-sig" in recall(history, "报表导出又乱码了")
+
+
+def test_with_excerpts_off_knowledge_is_only_announced_and_the_log_speaks(history):
+    assert "log" not in recall(history, HANG)
     history.configure(recall={"excerpts": False})
-    assert recall(history, HANG, session="other") == ""
+    given = history.api.context(HANG, session="other")
+    assert "3 documents" in given["system"]
+    assert given["recall"].startswith("## From today's log") and "[s1-t" not in given["recall"]
+    assert recall(history, "yes", session="third") == ""
+
+
+def test_an_excerpts_id_reads_the_whole_turn_and_its_budget_holds(history):
+    assert (
+        "never closed"
+        in history.api.tool("knowledge_read", id=re.search(r"\[(.+?)]", recall(history, HANG))[1])["text"]
+    )
+    history.configure(recall={"excerptChars": 200})
+    assert 0 < len(recall(history, HANG, session="other").partition("\n")[2]) <= 200
+
+
+def test_unrelated_spanish_prompts_recall_no_spanish_entry(base):
+    for title, text in (
+        ("Despliegue de la tienda", "La tienda se despliega en el servidor por la noche, para que no haya cortes."),
+        ("Copias de seguridad", "Las copias de la base se guardan en el disco de la oficina con una clave."),
+    ):
+        base.api.tool("memory_save", title=title, text=text)
+    for prompt in ("¿Cuál es el color de la luna en el mar?", "Escribe un poema para una amiga que no se ríe"):
+        assert recall(base, prompt) == "", prompt
+    assert "servidor" in recall(base, "¿Cómo desplegamos las tiendas?")
 
 
 def test_it_is_silent_without_a_known_subject(history):

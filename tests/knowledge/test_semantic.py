@@ -1,8 +1,10 @@
 import httpx
 import pytest
 from huggingface_hub import constants
+from huggingface_hub.errors import RemoteEntryNotFoundError
 
 from memoryhub.journal.models import Turn
+from memoryhub.search import local_model
 from tests.support.api import CWD, ok
 from tests.support.model import Reply
 
@@ -85,6 +87,14 @@ def test_the_default_local_model_is_downloaded_and_finds_by_meaning(base):
     base.configure(semantic={"enabled": True})
     assert status(base)["state"] == "ready", status(base)
     assert (base.ids("car engine trouble")[0], base.ids("cooking soup")[0]) == ("s1-t1", "s1-t2")
+    base.add(("导出报表为什么乱码？", "因为需要签名。"), ("Где хранятся миграции?", "В папке проекта."), session="s2")
+    assert base.ids("周末去哪里爬山") == base.ids("рецепт борща") == []
+
+    base.add(("Why does the automobile stall?", "Its motor is too cold."), session="s3")
+    base.api.tool("memory_save", title="Physicians", text="Physicians may cancel a consultation until noon.")
+    assert "[s3-t1]" in base.api.context("why would a car engine cut out?")["recall"]
+    assert "until noon" in base.api.context("can doctors call off an appointment?")["recall"]
+    assert base.api.context("write a poem about the moon")["recall"] == ""
 
 
 def test_prefixes_reach_the_model_and_the_floor_holds(base, embeddings):
@@ -112,3 +122,31 @@ def test_a_document_that_the_provider_refuses_is_shortened_or_left_to_words(base
     base.configure(semantic=REMOTE)
     assert status(base)["state"] == "ready"
     assert [base.ids(q) for q in ("car", "soup", "rain", "drizzle")] == [["s1-t1"], ["s1-t3"], [], ["s1-t2"]]
+
+
+def test_memory_search_asks_the_provider_and_context_never_does(base, embeddings):
+    base.api.tool("memory_save", title="Fleet", text="The automobile is leased.")
+    base.api.tool("memory_save", title="Lunch", text="The broth is free.")
+    assert base.api.tool("memory_search", q="car")["hits"] == []
+    base.configure(semantic=REMOTE)
+    base.add(("a", "the automobile stalls"))
+    assert [hit["title"] for hit in base.api.tool("memory_search", q="car")["hits"]] == ["Fleet"]
+    embeddings.other_requests.clear()
+    assert (base.api.context("car")["recall"], embeddings.other_requests) == ("", [])
+    embeddings.failure = Reply(status=401)
+    assert "leased" in base.api.tool("memory_search", q="automobile")["text"]
+
+
+def test_weights_beside_the_graph_are_fetched(tmp_path, monkeypatch):
+    held = {"onnx/model.onnx", "onnx/model.onnx_data", "tokenizer.json"}
+
+    def fetch(name, file, local_dir, **options):
+        if file not in held:
+            request = httpx.Request("GET", "http://127.0.0.1/")
+            raise RemoteEntryNotFoundError("missing", response=httpx.Response(404, request=request))
+        (local_dir / file).parent.mkdir(exist_ok=True)
+        (local_dir / file).touch()
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", fetch)
+    local_model.download("owner/large", tmp_path)
+    assert all((tmp_path / file).exists() for file in held)

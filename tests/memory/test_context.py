@@ -49,6 +49,7 @@ def test_an_unrelated_prompt_recalls_nothing(shop, q):
 
 def test_system_holds_still_while_prompts_and_todays_log_change(shop):
     shop.copy("memory-en")
+    shop.api.configure("knowledge", {"recall": {"excerpts": False}})
     shop.write("PINNED.md", "- [2026-03-02] Never deploy on Friday\n")
     shop.write("2026-03-19.md", "# 2026-03-19\n## Moved the cron host\nprivate detail\n")
     first = shop.context("blank shipping labels", session="a")

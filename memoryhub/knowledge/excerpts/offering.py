@@ -36,7 +36,7 @@ def context(request: ContextRequest) -> Contribution:
     section = Section(
         "excerpts", phrase("Excerpts"), _HEADING, passages, budget, "recall.excerptChars", silence=silence
     )
-    return Contribution([section])
+    return Contribution([section], covers_turns=config.recall.excerpts and config.capture.enabled)
 
 
 def _offer(request: ContextRequest, config: KnowledgeSettings) -> tuple[list[Passage], str]:

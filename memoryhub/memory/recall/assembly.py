@@ -6,6 +6,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import islice
 
 from memoryhub.memory.formats import logs, passages
 from memoryhub.memory.formats.entries import PREAMBLE, Entry
@@ -13,10 +14,12 @@ from memoryhub.memory.recall import excerpts
 from memoryhub.memory.recall.ranking import Candidate, Library, Outcome, Ranking
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.offers import RECALL_SHARE
+from memoryhub.search.meaning import Nearby
 from memoryhub.text.cleaning import one_line
 
 _MOST_FOR_AN_ENTRY = 2000
 _TITLE_CHARS = 160
+_SPARE_LINES = 3  # of a log, to take the place of echoes
 
 _INTRODUCTION = """\
 # Long-term memory: {workspace}
@@ -39,6 +42,7 @@ class Sources:
     todays_log: Library = field(default_factory=lambda: Library(()))
     earlier_logs: Sequence[tuple[date, str]] = ()  # newest first
     history: Library = field(default_factory=lambda: Library(()))  # those logs, to rank
+    nearby: Nearby | None = None
 
 
 @dataclass(frozen=True)
@@ -107,22 +111,22 @@ def assemble(
     already_sent: Collection[str] = (),
     taken: int = 0,
     taken_of_system: int = 0,
-    is_echo: Callable[[str], bool] = lambda text: False,
+    is_echo: Callable[[Entry], bool] = lambda entry: False,
 ) -> Assembly:
     """`taken` is how much of the total other plugins have used."""
     total = settings.injection_max_chars
     system = _system(sources, settings, total - int(total * RECALL_SHARE) - taken_of_system)
     recall = _Recall(settings, total - taken - len(system.text), already_sent)
-    ranking = sources.memory.rank(prompt, top_k=settings.relevant_top_k, today=sources.today)
+    ranking = sources.memory.rank(prompt, top_k=settings.relevant_top_k, today=sources.today, nearby=sources.nearby)
     budget = settings.relevant_top_k * settings.entry_max_chars
     recall.add_entries("entries", f"Recalled from memory on {sources.today}", ranking.selected, budget)
     for name, heading, log, budget in (
         ("log", "From today's log", sources.todays_log, settings.log_max_chars),
         ("history", "From earlier logs", sources.history, settings.search_log_top_k * settings.entry_max_chars),
     ):
-        found = log.rank(prompt, top_k=settings.search_log_top_k, today=sources.today).selected
-        news = [c for c in _beyond(found, ranking, system.text) if not is_echo(c.entry.body)]
-        recall.add_entries(name, heading, news, budget)
+        found = log.rank(prompt, top_k=settings.search_log_top_k + _SPARE_LINES, today=sources.today).selected
+        news = (c for c in _beyond(found, ranking, system.text) if not is_echo(c.entry))
+        recall.add_entries(name, heading, list(islice(news, settings.search_log_top_k)), budget)
     return Assembly(system, recall.block, ranking, recall.given)
 
 

@@ -14,6 +14,7 @@ from memoryhub import limits
 from memoryhub.config import store
 from memoryhub.errors import Refusal
 from memoryhub.memory.entries.resemblance import CrossLayerWarning, across_layers
+from memoryhub.memory.formats.entries import Entry
 from memoryhub.memory.models import Trace
 from memoryhub.memory.recall import reports
 from memoryhub.memory.recall.assembly import Assembly, Layer, assemble
@@ -22,6 +23,7 @@ from memoryhub.memory.schema import MemorySettings
 from memoryhub.offers import ContextRequest, Contribution, Moment, Passage, Section
 from memoryhub.phrases import phrase
 from memoryhub.receipts.models import Receipt
+from memoryhub.search.meaning import Nearby
 from memoryhub.workspaces.models import Workspace
 
 LAYERS = {
@@ -45,7 +47,7 @@ def context(request: ContextRequest) -> Contribution:
     if not settings.enabled or request.moment is Moment.FAILURE:
         return Contribution()
     reader = Reader(request.workspace, settings)
-    sources = reader.sources(request.caller.user)
+    sources = replace(reader.sources(request.caller.user), nearby=Nearby(request.workspace, MemorySettings.name))
     taken = request.used_chars + 2  # context/ counts a blank line between our two blocks too
     assembly = assemble(
         sources,
@@ -96,9 +98,13 @@ def _section(layer: Layer, passages: list[Passage]) -> Section:
     return Section(layer.name, title, layer.heading, passages, layer.budget, separator="\n\n", wanted=layer.wanted)
 
 
-def _is_echo(request: ContextRequest, text: str) -> bool:
-    """Whether a log has this from one of the session's own turns, which the agent still has before it."""
-    own = Trace.objects.filter(workspace=request.workspace, session=request.session, text__contains=text)
+def _is_echo(request: ContextRequest, entry: Entry) -> bool:
+    """Whether a log has this from a turn that excerpts tell better, or from one that the agent still has before it."""
+    assert entry.metadata.day  # that of its log
+    traces = Trace.objects.filter(workspace=request.workspace, day=entry.metadata.day, text__contains=entry.body)
+    if request.turns_covered and traces.filter(kind=Trace.Kind.DIGEST).exists():
+        return True
+    own = traces.filter(session=request.session)
     if request.compacted_at:
         own = own.filter(created_at__gt=request.compacted_at)
     return bool(request.session) and own.exists()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
+from heapq import nlargest
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from memoryhub.memory.formats.entries import PREAMBLE, Entry, State
 from memoryhub.memory.formats.passages import Passage
 from memoryhub.memory.recall.evidence import Evidence, Scale
 from memoryhub.memory.recall.prompts import Prompt, name_in, read_prompt
+from memoryhub.search.meaning import Nearby
 from memoryhub.search.small import SmallIndex
 from memoryhub.text.analysis import terms
 from memoryhub.text.caching import cached_by_size
 
+MEANING = "≈"  # stands among a score's terms for what the embedding model added
 _RUNNERS_UP = 20  # candidates weighed and reported beyond those that can be chosen
 _ONE_SUBJECT_CHARS = 700  # an entry this short, unless it is a list of separate facts, is weighed whole
 _SCORE_FLOOR = 0.2
@@ -55,6 +58,7 @@ class Unit:
     """What is ranked: one passage with the headings over it, or the whole of a short entry."""
 
     passages: tuple[Passage, ...]
+    text: str
     bag: tuple[str, ...]
     terms: frozenset[str]
     subject: frozenset[str]  # the terms of its title, tags, subheadings and label
@@ -138,6 +142,7 @@ class Library:
         today: date,
         lenient: bool = False,
         between: tuple[date, date] | None = None,
+        nearby: Nearby | None = None,
     ) -> Ranking:
         """`lenient` is for a search that someone asked for, where a loose hit costs less than a missed one."""
         prompt = read_prompt(text, self._names)
@@ -167,9 +172,23 @@ class Library:
                 best[number] = Candidate(number, entry, sum(own.values()), own, evidence, Outcome.SELECTED, found)
             if evidence.suffices:
                 best[number].found.append((evidence, unit))
+        near = nearby(text, [unit.text for unit in self._units]) if nearby else {}
+        self._add_near(best, near, top_k, between)
         candidates = sorted(best.values(), key=lambda c: (not c.evidence.suffices, -c.score, c.index))
         _decide(candidates, top_k)
         return Ranking(prompt, self.entries, candidates, frozenset(self._owners[matching].tolist()))
+
+    def _add_near(
+        self, best: dict[int, Candidate], near: dict[int, float], most: int, between: tuple[date, date] | None
+    ) -> None:
+        """Meaning speaks for an entry that words alone would leave out."""
+        for position in nlargest(most, near, key=near.__getitem__):
+            number, unit, score = int(self._owners[position]), self._units[position], near[position]
+            entry, earlier, evidence = self.entries[number], best.get(number), Evidence(frozenset(), score, 1.0)
+            if not (earlier and earlier.evidence.suffices) and (not between or _within(entry, between)):
+                shares = (earlier.by_term if earlier else {}) | {MEANING: score}
+                found = [(evidence, unit)]
+                best[number] = Candidate(number, entry, sum(shares.values()), shares, evidence, Outcome.SELECTED, found)
 
     def _postings(self, term: str) -> _Postings:
         """BM25 is a sum over terms, and scoring one visits every passage. So each is scored once."""
@@ -231,5 +250,6 @@ def _unit(title: str, heading: list[str], body: str, group: tuple[Passage, ...])
     subject = terms(" ".join(captions))
     # Within one subject, labels name its parts (Symptom, Cause) and not what it is about.
     names = filter(None, map(name_in, [title, *(captions if len(group) == 1 else ())]))
-    bag = (*heading * 3, *subject, *terms(passages.excerpt(body, group)))
-    return Unit(group, bag, frozenset(bag), frozenset((*heading, *subject)), frozenset(names))
+    text = passages.excerpt(body, group)
+    bag = (*heading * 3, *subject, *terms(text))
+    return Unit(group, f"{title}\n{text}", bag, frozenset(bag), frozenset((*heading, *subject)), frozenset(names))

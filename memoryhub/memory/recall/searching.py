@@ -10,6 +10,7 @@ from memoryhub.memory.formats.markers import find_date
 from memoryhub.memory.recall import excerpts, reading
 from memoryhub.memory.recall.ranking import Candidate, Library
 from memoryhub.memory.schema import MemorySettings
+from memoryhub.search.meaning import Nearby
 from memoryhub.search.snippets import snippet
 from memoryhub.workspaces.models import Workspace
 
@@ -48,7 +49,10 @@ def search(workspace: Workspace, query: str, date_from: str = "", date_to: str =
     between = (first or date.min, last or date.max)
 
     def best(source: Source, library: Library, count: int) -> list[tuple[Source, Candidate]]:
-        ranking = library.rank(reader.redact(query), top_k=count, today=reader.today, lenient=True, between=between)
+        nearby = None if source == "log" else Nearby(workspace, MemorySettings.name, is_search=True)
+        ranking = library.rank(
+            reader.redact(query), top_k=count, today=reader.today, lenient=True, between=between, nearby=nearby
+        )
         return [(source, candidate) for candidate in ranking.selected]
 
     count = max(settings.relevant_top_k, _ENTRY_HITS)
