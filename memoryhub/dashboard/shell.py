@@ -70,6 +70,7 @@ class Shell:
                 _link("models", _("Models and usage"), "llm:index"),
                 _link("jobs", _("Jobs"), "dashboard:jobs"),
                 _link("settings", _("Settings"), "dashboard:settings_index"),
+                _link("folder", _("Workspaces"), "operations:workspaces"),
                 _link("team", _("Team"), "workspaces:team"),
                 _link("forget", _("Forget"), "operations:forget"),
             ],

@@ -23,8 +23,9 @@ def _join(path: str, kept: str, brought: str) -> str | None:
         except (ValueError, RecursionError):
             return None
         return kept if both == before else json.dumps(both, ensure_ascii=False, indent=2)
-    join = {MEMORY.lower(): joining.memories, COLD.lower(): joining.cold_archives}.get(name, joining.notes)
-    return join(kept, brought) if suffix in (".md", ".txt") else None
+    if join := {MEMORY.lower(): joining.memories, COLD.lower(): joining.cold_archives}.get(name):
+        return join(kept, brought)
+    return joining.notes(kept, brought) if suffix in (".md", ".txt") else None
 
 
 def _join_values(kept: Any, brought: Any) -> Any:

@@ -54,6 +54,8 @@ _last_id = 0
 
 def keep(new: Unwritten) -> int:
     global _last_id
+    if not new.receipt.workspace.recording:
+        _drop_what_was_said(new.receipt)
     with _lock:
         new.receipt.pk = _last_id = max(_last_id + 1, time.time_ns() // 1000)
         _unwritten[_last_id] = new
@@ -90,6 +92,15 @@ def history(user: User, workspace: Workspace, session: str) -> History:
     since = max(filter(None, times), default=None)
     sent = frozenset(key for at, keys, _ in calls if since is None or at >= since for key in keys)
     return History(sent, since, {name: value for _, _, notes in calls for name, value in notes.items()})
+
+
+def _drop_what_was_said(receipt: Receipt) -> None:
+    """What was delivered stays. The report's other lists give the prompt's words as evidence."""
+    receipt.prompt = receipt.command = ""
+    receipt.report = {
+        key: [] if isinstance(value, list) and key not in ("layers", "problems") else value
+        for key, value in receipt.report.items()
+    }
 
 
 def _waiting() -> list[Unwritten]:

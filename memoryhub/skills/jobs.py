@@ -10,6 +10,7 @@ from memoryhub.skills.library import mirror
 from memoryhub.skills.library.usage import record_loads
 from memoryhub.skills.models import LessonState
 from memoryhub.skills.sticking import retelling, stale
+from memoryhub.workspaces import checkouts
 from memoryhub.workspaces.models import Workspace
 
 
@@ -19,6 +20,7 @@ def after_turns(workspace: Workspace, turns: Sequence[Turn]) -> None:
     retelling.after_turns(workspace, turns)
     if workspace.is_linked:
         stale.note_present(workspace.lessons.filter(state=LessonState.APPROVED).select_related("upkeep"))
-    if workspace.is_linked and any(turn.session.host == mirror.CLAUDE_CODE for turn in turns):
+    has_copies = any(turn.session.host == mirror.CLAUDE_CODE for turn in turns) or checkouts.on_this_machine(workspace)
+    if workspace.is_linked and has_copies:  # a skill may have been edited by hand
         queue.enqueue(mirror.mirror_workspace, workspace.pk, workspace=workspace)
     schedule_reviews(workspace, turns)

@@ -14,7 +14,7 @@ from memoryhub.skills.guards.views import turn_notes
 from memoryhub.skills.learning import tool
 from memoryhub.skills.learning.jobs import estimate_calls
 from memoryhub.skills.lessons import delivering
-from memoryhub.skills.library import health
+from memoryhub.skills.library import health, pulling
 from memoryhub.skills.library.mirror import mirror_workspace
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.sticking import overview, remedies
@@ -32,7 +32,7 @@ plugin = Plugin(
     forget=forgetting.forget,
     forgotten=forgetting.forgotten,
     check=health.check,
-    context=[delivering.context, tool.hint, hosts.context],
+    context=[delivering.context, tool.hint, hosts.context, pulling.context],
     tools=[tool.LESSON_PROPOSE, tool.LESSON_RETRACT],
     review=Review(
         applying.apply, applying.undo, applying.edited, fragments.evidence, lessons.inbox, remedies.count_told_again

@@ -186,10 +186,12 @@ def test_a_checkouts_own_memory_is_read_there(api, pair):
 def test_what_was_changed_since_a_checkouts_commit_does_not_come_back(api, pair):
     first, other = pair
     api.tool("memory_save", first, **WOMBAT)
-    write(other / MEMORY, (first / MEMORY).read_text("utf-8"))
+    api.tool("memory_save", first, kind="pin", text="Deploy on Tuesdays only.")
+    shutil.copytree(first / ".workbuddy", other / ".workbuddy")
+    write(first / ".workbuddy/memory/PINNED.md", "")
     write(first / MEMORY, (first / MEMORY).read_text("utf-8").replace("cleared before", "warmed after"))
     seen = recalled(api, "wombat cache", other)
-    assert "warmed after" in seen and "cleared before" not in seen
+    assert "warmed after" in seen and "cleared before" not in seen and "Tuesdays" not in seen
 
 
 def test_private_files_are_ignored_in_a_clone_that_brought_only_memory(api, repository, run_jobs):

@@ -13,8 +13,14 @@ def describe(cwd: str) -> dict[str, str]:
 
 
 def top(folder: str) -> str:
-    """Of this very checkout or worktree, or "" outside any."""
-    return kept_out.holder(folder, ".git")
+    """Of this very checkout or worktree, also from within its submodule, or "" outside any."""
+    return repository.tops[0] if (repository := git.around(folder)) else ""
+
+
+def first_commit(place: dict[str, str]) -> str:
+    """For a repository without a remote, by which else it could not be known. This runs git, so keep the answer."""
+    repository = None if place.get("git_remote") else git.around(place["cwd"])
+    return git.first_commits(repository.common) if repository else ""
 
 
 def is_ignored(folder: str) -> bool:

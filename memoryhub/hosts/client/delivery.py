@@ -32,7 +32,10 @@ class Delivery:
 
     @property
     def place(self) -> dict[str, str]:
-        return checkout.describe(self.cursor["cwd"])
+        place = checkout.describe(self.cursor["cwd"])
+        if not self.cursor.get("commit"):
+            self.cursor["commit"] = checkout.first_commit(place)
+        return place | ({"git_commit": self.cursor["commit"]} if self.cursor["commit"] else {})
 
     @property
     def has_news(self) -> bool:

@@ -3,7 +3,7 @@
 import os
 import time
 
-from memoryhub.hosts.client import guarding, state
+from memoryhub.hosts.client import guarding, pulling, state
 from memoryhub.hosts.client.call import Call
 from memoryhub.hosts.client.delivery import REQUEST_SECONDS, Delivery, catch_up
 from memoryhub.hosts.client.hub import Busy, Hub, Refused
@@ -99,6 +99,8 @@ class Exchange:
         call.say("\n\n".join(part for part in parts if part), context.get("notice") or "")
         if context.get("guards") is not None:
             guarding.keep(self.folder, place, context["guards"])
+        if is_own and "skills" in context:
+            pulling.follow(self.folder, place["cwd"], context["skills"])
         if is_own:
             self.delivery.remember(has_block=not needs_block or bool(context["system"]), compacted=False, warned=False)
 

@@ -1,7 +1,8 @@
 // Requests to the server, and the helpers that keep a failure or a long wait away from the user's turn.
+import { describe } from './checkout.mjs'
 import { isKeptOut } from './kept_out.mjs'
 
-export const DEADLINE_MS = { context: 3000, flush: 2000, prepare: 35000, tool: 20000, send: 20000, git: 1000 }
+export const DEADLINE_MS = { context: 3000, flush: 2000, prepare: 35000, tool: 20000, send: 20000 }
 const LONGEST_PAUSE_MS = 3_600_000
 
 export const builtin = (module) => process.getBuiltinModule(`node:${module}`)
@@ -87,20 +88,7 @@ const places = new Map()
 
 /** Where a session works, for a server that cannot see this disk. Every request about a session needs it. */
 export async function placeOf({ cwd }) {
-  const git = (...args) =>
-    attempt(async () => {
-      const run = builtin('util').promisify(builtin('child_process').execFile)
-      return (await run('git', ['-C', cwd, ...args], { timeout: DEADLINE_MS.git, windowsHide: true })).stdout.trim()
-    })
-  const describe = ([common = '', remote = '']) => ({
-    cwd,
-    git_root: common.endsWith('/.git') ? common.slice(0, -'/.git'.length) : '',
-    git_remote: remote.replace(/\/\/[^/]*@/, '//'),
-  })
-  if (!places.has(cwd)) {
-    const asked = [git('rev-parse', '--path-format=absolute', '--git-common-dir'), git('config', 'remote.origin.url')]
-    places.set(cwd, Promise.all(asked).then(describe))
-  }
+  if (!places.has(cwd)) places.set(cwd, describe(cwd))
   const place = await places.get(cwd)
   if (isKeptOut(place)) throw new KeptOut()
   return place

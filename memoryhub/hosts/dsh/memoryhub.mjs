@@ -1,5 +1,6 @@
 // Forwards between dsh and a memoryhub server. `memoryhub connect dsh` installs it and overwrites these files.
 // An error or a long wait in a listener would cost the user a turn, so each one catches everything and has a deadline.
+import { pull } from './checkout.mjs'
 import { commandLine } from './effects.mjs'
 import { Guards } from './guards.mjs'
 import { DEADLINE_MS, Hub, Refused, attempt, placeOf, within } from './hub.mjs'
@@ -86,6 +87,7 @@ export function apply(ctx, { folder }) {
     const answer = await hub.ask('context', { body, ms, signal })
     Object.assign(state, { compacted: false, isDown: false })
     attempt(() => guards.keep(session, answer.guards))
+    attempt(() => pull(folder, session.header.cwd, answer.skills))
     return { system: answer.system, recall: textOrNone(answer.recall), notice: textOrNone(answer.notice) }
   }
 

@@ -3,6 +3,7 @@
 import difflib
 import json
 import shutil
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -15,7 +16,7 @@ from django.utils.translation import gettext as _
 from memoryhub.errors import Conflict, Invalid
 from memoryhub.files import storage
 from memoryhub.files.storage import Snapshot
-from memoryhub.hosts.record import Host, SettingsFile
+from memoryhub.hosts.record import PACKAGE_PARENT, Host, SettingsFile
 from memoryhub.hosts.setup.connection import FILE_NAME, Connection
 from memoryhub.hosts.setup.own_files import learning_skill
 from memoryhub.phrases import phrase
@@ -43,7 +44,8 @@ class Change:
 def plan_connect(host: Host, connection: Connection) -> list[Change]:
     with translation.override(connection.language or "en"):
         down = _("memoryhub is not answering, so nothing is recalled for now. `memoryhub doctor` says why.")
-    saved = json.dumps({"host": host.name, **asdict(connection), "down": down}, indent=2).encode()
+    program = {"python": sys.executable, "package": str(PACKAGE_PARENT)}  # for a plugin that starts `pull`
+    saved = json.dumps({"host": host.name, **asdict(connection), "down": down, **program}, indent=2).encode()
     own = {".gitignore": b"*\n", FILE_NAME: saved} | {name: path.read_bytes() for name, path in host.own_files.items()}
     changes = [Change(storage.read(host.folder / name), data, is_ours=True) for name, data in own.items()]
     for file in _files(host):
@@ -75,7 +77,12 @@ def connect(host: Host, connection: Connection) -> list[Change]:
     _apply(changes)
     (host.folder / "trouble.json").unlink(missing_ok=True)
     if earlier and earlier.url != connection.url:
-        for name in ("cursors", "guards", "firings"):  # another server has had none of it, and has other lessons
+        for name in (
+            "cursors",
+            "guards",
+            "firings",
+            "pulls",
+        ):  # another server has had none of it, and has other lessons
             shutil.rmtree(host.folder / name, ignore_errors=True)
     return changes
 

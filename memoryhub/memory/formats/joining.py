@@ -34,7 +34,10 @@ def cold_archives(kept: str, brought: str) -> str:
     return kept
 
 
-def notes(kept: str, brought: str) -> str:
+def notes(kept: str, brought: str, unless: str = "") -> str:
     """For pins and logs. A note is a list item or a heading, with the lines that follow it."""
-    new = [note for note in _NOTE_START.split(brought) if note.strip() and f"\n{note.strip()}\n" not in f"\n{kept}\n"]
+    known = {note.strip() for text in (kept, unless) for note in (*_NOTE_START.split(text), *text.split("\n"))}
+    new = [note for note in _NOTE_START.split(brought) if note.strip() and note.strip() not in known]
+    # Appended before, it may have run into the note above it.
+    new = [note for note in new if "\n" not in note.strip() or note.strip() not in kept]
     return kept.removesuffix("\n") + "\n" + "".join(new).removesuffix("\n") + "\n" if new else kept

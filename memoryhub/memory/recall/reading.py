@@ -6,6 +6,7 @@ Everything here is cached by the text that it was made from, so a hand edit show
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from django.contrib.auth.models import User
@@ -16,6 +17,7 @@ from memoryhub.errors import Refusal
 from memoryhub.memory.folder import COLD, MEMORY, PINNED, Folder, profile_path, quick_text
 from memoryhub.memory.formats import cold, entries, lines, logs
 from memoryhub.memory.formats.entries import Entry
+from memoryhub.memory.recall import checkouts
 from memoryhub.memory.recall.assembly import Sources
 from memoryhub.memory.recall.ranking import Library
 from memoryhub.memory.schema import MemorySettings
@@ -53,10 +55,13 @@ class Reader:
         )
 
     def pins(self) -> str:
-        return _without_title(self.text(PINNED), self.redact)
+        return _without_title(self._pins(), self.redact)
 
     def memory(self) -> Library:
-        return _memory(self.folder.root, self.text(MEMORY), self.redact)
+        text = self.text(MEMORY)
+        if not (own := tuple(each for each in self._own(MEMORY) if each != text)):
+            return _memory(self.folder.root, text, self.redact)
+        return _with_own(self.folder.workspace.here, self.folder.workspace, text, own, self.text(COLD), self.redact)
 
     def cold(self) -> Library:
         return _cold(self.folder.root, self.text(COLD), self.redact)
@@ -70,6 +75,17 @@ class Reader:
 
     def text(self, *place: str) -> str:
         return self._text(lambda: self.folder.path(*place))
+
+    def _pins(self) -> str:
+        text = self.text(PINNED)
+        for own in self._own(PINNED):
+            text = checkouts.with_pins(self.folder.workspace, text, own)
+        return text
+
+    def _own(self, name: str) -> list[str]:
+        """The file as the caller's own checkout has it."""
+        paths = [partial(checkouts.path_in, top, name) for top in checkouts.others(self.folder.workspace)]
+        return list(filter(None, map(self._text, paths)))
 
     def _text(self, path: Callable[[], Path]) -> str:
         try:
@@ -87,6 +103,14 @@ def _history(place: Hashable, days: tuple[tuple[date, str], ...]) -> Library:
 @cached_by_size(4_000_000, per_place=True)
 def _memory(place: Hashable, text: str, redact: Filter) -> Library:
     return _library(entries.parse(text).entries, redact)
+
+
+@cached_by_size(4_000_000, per_place=True)
+def _with_own(
+    place: Hashable, workspace: Workspace, text: str, own: tuple[str, ...], archived: str, redact: Filter
+) -> Library:
+    added = {each.key: each for one in own for each in checkouts.added_entries(workspace, one, text, archived)}
+    return _library([*entries.parse(text).entries, *added.values()], redact)
 
 
 @cached_by_size(2_000_000, per_place=True)

@@ -1,5 +1,5 @@
 import base64
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from pathlib import Path
 from typing import Any
 
@@ -35,14 +35,17 @@ class Command(commands.Command):
         parser.add_argument("folder", nargs="?", type=Path, default=Path(), help=_("the checkout (default: this one)"))
         parser.add_argument("--workspace", metavar="SLUG", help=_("the workspace (default: the checkout's own)"))
         add_server_options(parser)
+        parser.add_argument("--connection", type=Path, help=SUPPRESS)  # a hook's own folder
         parser.add_argument("--dry-run", action="store_true", help=_("say what would happen, and change nothing"))
 
     def handle(self, *, folder: Path, workspace: str | None, dry_run: bool, **options: Any) -> None:
         if not (folder := folder.expanduser().resolve()).is_dir():
             raise NotFound(phrase("%(path)s is not a folder.", path=folder))
-        place = {"workspace": workspace} if workspace else checkout.describe(str(folder))
-        skills, held, problems = _fetch(locate(options["url"], options["token"]), place)
-        top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+        place = checkout.describe(str(folder))
+        place = {"workspace": workspace} if workspace else place | {"git_commit": checkout.first_commit(place)}
+        connection = Connection.load(options["connection"]) if options["connection"] else None
+        skills, held, problems = _fetch(connection or locate(options["url"], options["token"]), place)
+        top = Path(checkout.top(str(folder)) or folder)
         used = [host for host in HOSTS.values() if host.folder.is_dir() or (top / host.skills_folder).parent.is_dir()]
 
         def obsolete(copy: Copy) -> bool:
