@@ -10,7 +10,7 @@ from memoryhub.errors import Refusal
 from memoryhub.files.conflicts import require_merged
 from memoryhub.phrases import message_of
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Skill
-from memoryhub.skills.library.supporting import all_files_of
+from memoryhub.skills.library.supporting import SupportingFile, all_files_of
 from memoryhub.store import copies
 
 
@@ -32,7 +32,16 @@ def as_original(skill: Skill) -> copies.Original:
     return copies.Original(copies.source_of(skill.shelf.folder), files, executable)
 
 
+def _files(skill: Skill) -> tuple[list[SupportingFile], str]:
+    """All of them, or none and the reason: one skill must not stop a list of many."""
+    try:
+        return all_files_of(skill), ""
+    except Refusal as refusal:
+        return [], message_of(refusal)
+
+
 def described(skill: Skill) -> dict[str, Any]:
+    files, trouble = _files(skill)
     return {
         "name": skill.name,
         "workspace": skill.shelf.workspace.slug,
@@ -42,10 +51,10 @@ def described(skill: Skill) -> dict[str, Any]:
         "content": skill.file.text,
         "revision": skill.file.revision,
         "owned": skill.owned,
-        "error": skill.error or None,
+        "error": skill.error or trouble or None,
         "files": [
             {"path": file.name, "base64": base64.b64encode(file.read()).decode(), "executable": file.executable}
-            for file in all_files_of(skill)
+            for file in files
         ],
     }
 
@@ -59,8 +68,11 @@ def as_zip(skills: Sequence[Skill], *, portable: bool) -> IO[bytes]:
             folder = f"{_shelf_folder(skill)}/{skill.entry}" if several else skill.entry
             convert = skill.owned and (portable or skill.shelf.settings.portable)
             bundle.writestr(f"{folder}/{FILE_NAME}", skill.document.text(portable=True) if convert else skill.file.data)
-            for file in all_files_of(skill):
+            files, trouble = _files(skill)
+            for file in files:
                 bundle.write(file.path, f"{folder}/{file.name}")
+            if trouble:
+                bundle.writestr(f"{folder}/FILES-LEFT-OUT.txt", f"{trouble}\n")
     output.seek(0)
     return output
 

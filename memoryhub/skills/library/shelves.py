@@ -1,7 +1,7 @@
 """The folders that hold skills, read fresh each time."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -14,10 +14,11 @@ from memoryhub.config import store
 from memoryhub.errors import Refusal
 from memoryhub.files import conflicts, storage
 from memoryhub.files.paths import inside, markdown_in
-from memoryhub.phrases import message_of
+from memoryhub.phrases import message_of, phrase
 from memoryhub.skills.document import Document
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.store.models import WORKSPACE, Key
+from memoryhub.text.cleaning import storable
 from memoryhub.workspaces.models import Workspace
 
 FILE_NAME = "SKILL.md"
@@ -78,8 +79,9 @@ class Shelf:
         """A project's file by its place in the project, which holds for every clone."""
         return str(path) if self.scope == Scope.USER else path.relative_to(self.home).as_posix()
 
-    def skills(self) -> list["Skill"]:
-        return [skill for entry in self._entries() if (skill := self._read(entry))]
+    def skills(self, on_trouble: Callable[[str], object] = str) -> list["Skill"]:
+        """`on_trouble` hears of each entry that cannot even be looked into."""
+        return [skill for entry in self._entries() if (skill := self._read(entry, on_trouble))]
 
     def find(self, name: str) -> "Skill | None":
         entries = (entry for entry in self._entries() if entry.lower() in (name.lower(), f"{name.lower()}.md"))
@@ -91,10 +93,18 @@ class Shelf:
         except (FileNotFoundError, NotADirectoryError):
             return []
 
-    def _read(self, entry: str) -> "Skill | None":
+    def _read(self, entry: str, on_trouble: Callable[[str], object] = str) -> "Skill | None":
         """`<name>/SKILL.md`, or `<name>.md` if it has front matter."""
-        flat = entry.lower().endswith(".md") and not (self.folder / entry).is_dir()
-        path = self.folder / entry if flat else _file_in(self.folder / entry)
+        place = self.folder / entry
+        if storable(entry) != entry:
+            on_trouble(phrase("The name of %(path)s is not UTF-8. Rename it.", path=storable(str(place))))
+            return None
+        try:
+            flat = entry.lower().endswith(".md") and not place.is_dir()
+            path = place if flat else _file_in(place)
+        except OSError as error:
+            on_trouble(phrase("Cannot read %(path)s: %(cause)s.", path=place, cause=error.strerror))
+            return None
         if path is None:
             return None
         name, file = entry[:-3] if flat else entry, storage.Snapshot(path, b"", "", storage.ABSENT)
@@ -169,7 +179,7 @@ def gather(
         for active in shelves_of(workspace, settings, with_user=with_user):
             shelf = active.other_side if archived else active
             try:
-                skills += [] if shelf.folder in seen else shelf.skills()
+                skills += [] if shelf.folder in seen else shelf.skills(problems.append)
                 seen.add(shelf.folder)
             except (Refusal, OSError) as error:
                 problems.append(message_of(error))
@@ -180,6 +190,6 @@ def _file_in(folder: Path) -> Path | None:
     """The SKILL.md of a folder, in whatever letter case it was saved."""
     try:
         names = sorted(path.name for path in folder.iterdir() if path.name.lower() == FILE_NAME.lower())
-    except OSError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     return folder / names[0] if names and (folder / names[0]).is_file() else None
