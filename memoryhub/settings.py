@@ -85,6 +85,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "memoryhub.knowledge.mounting.middleware",
     "memoryhub.web.middleware.GuardMiddleware",
 ]
 

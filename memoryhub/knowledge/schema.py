@@ -54,6 +54,25 @@ class DistillSettings(Section):
     model: str = setting(
         "", _("Model"), _("A small one is enough."), group=_DISTILL, admin_only=True, widget="model", max_length=200
     )
+    max_tokens: int = setting(
+        2000, _("Reply limit"), _("Tokens that a reply may take."), group=_DISTILL, ge=1, le=10**6
+    )
+    timeout_ms: int = setting(
+        120_000, _("Timeout"), _("Milliseconds for one call."), group=_DISTILL, ge=1, le=3_600_000
+    )
+
+
+class HttpSettings(Section):
+    path: str = setting(
+        "/api/knowledge",
+        _("Second address"),
+        _("Documents are listed here too, with /search and /documents/ID below it. Blank turns that off."),
+        group=_RECALL,
+        admin_only=True,
+        site_only=True,
+        max_length=200,
+        pattern=r"^((/[\w.-]+)+/?)?$",
+    )
 
 
 class RecallSettings(Section):
@@ -110,6 +129,7 @@ class KnowledgeSettings(Settings):
     recall: RecallSettings = RecallSettings()
     semantic: SemanticSettings = SemanticSettings()
     distill: DistillSettings = DistillSettings()
+    http: HttpSettings = HttpSettings()
     redact: RedactSettings = RedactSettings()
 
 

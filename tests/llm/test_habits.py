@@ -208,3 +208,18 @@ def test_a_packed_reply_is_read_and_one_that_swells_is_refused_early(provide, mo
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < 3 * client.REPLY_BYTES
+
+
+def test_knowledge_has_a_reply_limit_and_a_deadline_of_its_own(api, provide, model, run_jobs):
+    provide()
+    api.configure("distill", {"enabled": False})
+    api.configure("knowledge", {"salience": {"minScore": 0}, "distill": {"enabled": True, "maxTokens": 9000}})
+    model.default = {"summary": "It was stale.", "finding": "Install again."}
+    api.ingest("Why does the build fail?")
+    run_jobs()
+    assert (limits(model), last_call(api)["outcome"]) == ([9000], "ok")
+    api.configure("knowledge", {"distill": {"timeoutMs": 50}})
+    model.say(Reply("late", delay=5))
+    api.ingest("Why does the other build fail?", session="s2")
+    run_jobs()
+    assert last_call(api)["outcome"] == "timeout"

@@ -66,8 +66,8 @@ def distil(job: Job) -> None:
         workspace=workspace,
         system=_SYSTEM,
         prompt=cut_middle(page.body, _PROMPT_CHARS),
-        max_tokens=2000,
-        timeout=120,
+        max_tokens=config.max_tokens,
+        timeout=config.timeout_ms / 1000,
         parse=json_as(_Reply),
         json_mode=True,
     )
