@@ -53,7 +53,7 @@ class TurnIn(BaseModel):
     assistant: str | None
     time: Annotated[datetime, AfterValidator(_moment)] | None = Field(None, description="UTC unless it has an offset.")
     outcome: Annotated[str | None, AfterValidator(_outcome)] = Outcome.COMPLETED
-    tools: list[ToolIn] | None = None
+    tools: list[ToolIn] | None = Field(None, max_length=limits.TURN_TOOLS, fail_fast=True)
 
     def events(self) -> list[NewEvent]:
         """Each tool call is a step, and so is the answer."""
@@ -97,8 +97,14 @@ class SessionIn(BaseModel):
 
 class IngestIn(BaseModel):
     session: SessionIn
-    turns: list[TurnIn] | None = Field(None, max_length=limits.REQUEST_EVENTS, fail_fast=True)
+    turns: list[TurnIn] | None = Field(None, max_length=limits.REQUEST_TURNS, fail_fast=True)
     events: list[dict[str, Any]] | None = Field(None, max_length=limits.REQUEST_EVENTS, fail_fast=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_within_limits(cls, body: Any) -> Any:
+        _check_size([body])
+        return body
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
@@ -127,3 +133,28 @@ class IngestIn(BaseModel):
 
 class BatchIn(BaseModel):
     sessions: list[IngestIn] = Field(max_length=limits.BATCH_SESSIONS, fail_fast=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_within_limits(cls, body: Any) -> Any:
+        _check_size(_items([body], "sessions"))
+        return body
+
+
+def _check_size(sessions: list[Any]) -> None:
+    """Before anything is built from them."""
+    turns = _items(sessions, "turns")
+    too_many_turns = len(turns) + len(_items(turns, "tools")) > limits.REQUEST_TURNS
+    if too_many_turns or len(_items(sessions, "events")) > limits.REQUEST_EVENTS:
+        raise ValueError(
+            phrase(
+                "A request holds at most %(turns)s turns and tool calls, and %(events)s events. Send it in pieces.",
+                turns=limits.REQUEST_TURNS,
+                events=limits.REQUEST_EVENTS,
+            )
+        )
+
+
+def _items(parents: list[Any], key: str) -> list[Any]:
+    lists = (parent.get(key) for parent in parents if isinstance(parent, dict))
+    return [item for items in lists if isinstance(items, list) for item in items]

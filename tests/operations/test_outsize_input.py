@@ -28,12 +28,16 @@ def test_requests(server, project):
     server.settle()
     cap_memory(server.process, psutil.Process(server.process.pid).memory_info().data + 400 * MEGABYTE)
     session = {"session": {"id": "s1", "cwd": CWD}, "turns": [turn(1)]}
+    short = b'{"turn": 1, "user": "a", "assistant": "b"}'
     refusals = {
         "declared": ("ingest", b" " * (3 * limits.REQUEST_BYTES), 413),
         "chunked": ("ingest", (b" " * MEGABYTE for _ in range(60)), 413),
         "nested": ("ingest", ingest_body(b"events", b"[" * 5_000_000 + b"]" * 5_000_000), 413),
         "tiny parts": ("ingest", ingest_body(b"events", b"[" + b"{}," * 6_000_000 + b"{}]"), 413),
         "events": ("ingest", ingest_body(b"events", b"[" + b"{}," * limits.REQUEST_EVENTS + b"{}]"), 422),
+        "turns": ("ingest", ingest_body(b"turns", b"[%s]" % b",".join([short] * 200_000)), 422),
+        "tools": ("ingest", json.dumps(session | {"turns": [turn(1, tools=[{"name": "a"}] * 1000)] * 51}), 422),
+        "all together": ("ingest/batch", json.dumps({"sessions": [session | {"turns": [turn(1)] * 101}] * 500}), 422),
         "sessions": ("ingest/batch", json.dumps({"sessions": [session] * (limits.BATCH_SESSIONS + 1)}), 422),
         "compressed": ("ingest", gzip.compress(bytes(50 * MEGABYTE), 1), 400),
     }
