@@ -31,7 +31,7 @@ _READ_ENTRIES = 500
 _COMMIT_SECONDS = 3
 _SEARCH_WAIT_SECONDS = 15
 _WRITER_BYTES = 32_000_000
-_OPEN_INDEXES = 32
+_OPEN_INDEXES = 256  # a search across workspaces reads each twice, and would reopen them all if fewer stayed open
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """How the bodies of two skills compare."""
 
 from collections import defaultdict
-from functools import lru_cache
 
 from memoryhub.skills.statements import statements
+from memoryhub.text.caching import cached_by_size
 from memoryhub.text.likeness import compare, content_terms, denies, same, values_in, words_of
 from memoryhub.text.sentences import split_sentences
 
@@ -32,7 +32,7 @@ def missing_from(body: str, wanted: str) -> list[str]:
     return [rule for rule in candidates if not all(map(is_stated, split_sentences(rule)))]
 
 
-@lru_cache(maxsize=256)
+@cached_by_size(4_000_000)
 def topic_terms(body: str) -> frozenset[str]:
     return content_terms("\n".join(statements(body)))
 

@@ -11,7 +11,7 @@ from frontmatter.default_handlers import YAMLHandler
 
 from memoryhub.errors import Invalid, Refusal
 from memoryhub.phrases import phrase
-from memoryhub.text.cleaning import one_line
+from memoryhub.text.cleaning import one_line, storable
 
 MAX_BLOCK_CHARS = 64_000
 MAX_DEPTH = 32
@@ -32,6 +32,7 @@ def split(text: str) -> tuple[dict[str, Any], str]:
     try:
         _check_size(block)
         keys = handler.load(block)
+        _check_values(keys, set())
     except Refusal:
         raise
     except Exception as error:  # PyYAML lets out whatever a tag's constructor raises, such as KeyError for !!bool
@@ -106,6 +107,17 @@ def _end(block: str, node: yaml.Node) -> int:
 def _as_yaml(keys: dict[str, Any], *, flow: bool = False) -> str:
     options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": MAX_BLOCK_CHARS}
     return str(yaml.safe_dump(keys, default_flow_style=flow, **options)).removesuffix("\n")
+
+
+def _check_values(value: Any, seen: set[int]) -> None:
+    """YAML can spell what no page can show and no database store."""
+    if not isinstance(value, dict | list | tuple | set):
+        if storable(text := str(value)) != text:
+            raise ValueError(ascii(text))
+    elif id(value) not in seen:
+        seen.add(id(value))
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            _check_values(item, seen)
 
 
 def _check_size(block: str) -> None:

@@ -17,7 +17,7 @@ from memoryhub.memory.formats import entries
 from memoryhub.phrases import phrase
 from memoryhub.store.models import Cause
 
-_NAME = re.compile(r"[^./\\:*?\"<>|\x00-\x1f][^/\\:*?\"<>|\x00-\x1f]*\.md", re.IGNORECASE)
+_NAME = re.compile(r"(?!\.)[^/\\:*?\"<>|\x00-\x1f\ud800-\udfff]+\.md", re.IGNORECASE)
 _STAMP = re.compile(r"[1-9][0-9]{0,12}")
 _WITHIN = re.compile(rf"(?:{re.escape(TRASH)}/{_STAMP.pattern}/)?(?:{ARCHIVE}/)?")
 _NAME_BYTES = 200

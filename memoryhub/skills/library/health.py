@@ -1,10 +1,12 @@
 """What is wrong in a library. It suggests, and never acts."""
 
-from collections import Counter, defaultdict
+from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
+import numpy as np
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -93,25 +95,20 @@ def _shadowed(skills: Sequence[Skill]) -> list[Concern]:
 
 def _overlapping(skills: Sequence[Skill]) -> list[Concern]:
     """Each skill's closest match among the earlier ones that the same agent would see."""
-    holders: dict[str, list[int]] = defaultdict(list)
-    sizes: list[int] = []
+    terms = [topic_terms(skill.document.body) for skill in skills]
+    sizes = np.array(list(map(len, terms)))
+    homes = np.array([0 if skill.shelf.scope == Scope.USER else skill.shelf.workspace.pk for skill in skills])
+    holders: dict[str, array[int]] = defaultdict(lambda: array("i"))
     found = []
-    for index, skill in enumerate(skills):
-        own = topic_terms(skill.document.body)
-        shared = Counter(other for term in own for other in holders[term])
-        scores = [(2 * count / (len(own) + sizes[other]), other) for other, count in shared.items()]
-        close = [(score, other) for score, other in scores if score >= NEAR_COPY and _meet(skill, skills[other])]
-        if close:
-            score, other = max(close)
-            cause = phrase(
-                "It shares %(share)s%% of its wording with %(name)s.", share=round(score * 100), name=skills[other].name
-            )
-            found.append(Concern(skill, Trouble.OVERLAPPING, cause, skills[other]))
-        sizes.append(len(own))
+    for index, (skill, own) in enumerate(zip(skills, terms, strict=True)):
+        if index and own:
+            shared = np.bincount(np.concatenate([holders[term] for term in own]), minlength=index)
+            meet = np.isin(homes[:index], (0, homes[index])) | (homes[index] == 0)  # a user's skills are everywhere
+            scores = meet * 2 * shared / (len(own) + sizes[:index])
+            if (score := float(scores.max())) >= NEAR_COPY:
+                other, share = skills[np.flatnonzero(scores == score)[-1]], round(score * 100)
+                cause = phrase("It shares %(share)s%% of its wording with %(name)s.", share=share, name=other.name)
+                found.append(Concern(skill, Trouble.OVERLAPPING, cause, other))
         for term in own:
             holders[term].append(index)
     return found
-
-
-def _meet(first: Skill, second: Skill) -> bool:
-    return first.shelf.workspace == second.shelf.workspace or Scope.USER in (first.shelf.scope, second.shelf.scope)
