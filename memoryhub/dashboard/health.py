@@ -32,6 +32,6 @@ def banners(caller: Caller) -> list[Banner]:
         if Change.objects.filter(key__iregex="provider|model|maxTokens|timeoutMs", at__gt=call.started_at).exists():
             continue  # the route may be out of use; if it is not, the retry brings the banner back
         details = {"route": f"{call.provider}/{call.model}", "error": one_line(call.error, 200)}
-        url = reverse("dashboard:settings", args=[call.plugin]) if call.met_a_limit else reverse("llm:index")
+        url = call.limit_url or reverse("llm:index")
         found.append(Banner("warn", _("The last call to %(route)s failed: %(error)s") % details, url))
     return found

@@ -1,5 +1,6 @@
 """Keeping Turn rows in step with events, which may come in any order."""
 
+from bisect import bisect
 from collections import defaultdict
 
 from django.db.models import QuerySet
@@ -9,6 +10,7 @@ from memoryhub.journal.events import Kind, Outcome
 from memoryhub.journal.models import Event, Ledger, Session, Turn
 from memoryhub.workspaces.models import Workspace
 
+_KEYS_A_QUERY = 500
 _CONTENT = [Kind.USER, Kind.TASK, Kind.ASSISTANT, Kind.TOOL_CALL, Kind.TOOL_RESULT]
 
 
@@ -57,7 +59,7 @@ def _whole_turns(session: Session, events: list[Event]) -> list[Turn]:
 
 def _touched_turns(session: Session, events: list[Event]) -> list[Turn]:
     # Inherited events are in a fork's context, but their turns are the parent's and are learned from there.
-    touched = _by_turn([each for each in (*events, *_place_unnumbered(session)) if not each.meta.get("inherited")])
+    touched = _by_turn([each for each in (*events, *_place_unnumbered(session, events)) if not each.meta.get("inherited")])
     if not touched:
         return []
     nearby = session.turns.filter(number__range=(min(touched) - 1, max(touched) + 1))
@@ -88,16 +90,25 @@ def _is_stale(turn: Turn, news: list[Event], superseded: bool) -> bool:
     return superseded or any(event.kind in (Kind.USER, Kind.TASK, Kind.TURN_END) for event in news)
 
 
-def _place_unnumbered(session: Session) -> list[Event]:
-    numbered = session.events.exclude(turn=None).values_list("kind", "turn")
+def _place_unnumbered(session: Session, new: list[Event]) -> list[Event]:
+    """Only those between the numbered neighbours of the `new` events can have become placeable."""
+    unnumbered = session.events.filter(turn=None, kind__in=_CONTENT)
+    if not unnumbered.exists():
+        return []
+    seqs = session.events.exclude(turn=None).values_list("seq", flat=True)
+    last = seqs.filter(seq__gt=new[-1].seq).order_by("seq").first()
+    last = last or max((event.seq for event in new if event.turn is not None), default=-1)
+    span = seqs.filter(seq__lt=new[0].seq).order_by("-seq").first() or 0, last
+    numbered = list(seqs.filter(seq__range=span).order_by("seq").values_list("seq", "kind", "turn"))
     placed = []
-    for event in session.events.filter(turn=None, kind__in=_CONTENT).defer("text"):
-        before = numbered.filter(seq__lt=event.seq).order_by("-seq").first()
-        after = numbered.filter(seq__gt=event.seq).order_by("seq").first()
-        event.turn = infer_turn(before, after)  # type: ignore[arg-type]
+    for event in unnumbered.filter(seq__range=span).only("session", "seq", "kind", "meta"):
+        at = bisect(numbered, event.seq, key=lambda row: row[0])
+        event.turn = infer_turn(numbered[at - 1][1:] if at else None, numbered[at][1:])  # type: ignore[arg-type]
         if event.turn is not None:
-            event.save(update_fields=["turn"])
             placed.append(event)
+    for turn, own in _by_turn(placed).items():
+        for start in range(0, len(own), _KEYS_A_QUERY):
+            Event.objects.filter(pk__in=[each.pk for each in own[start : start + _KEYS_A_QUERY]]).update(turn=turn)
     return placed
 
 

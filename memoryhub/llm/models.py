@@ -1,8 +1,11 @@
 from django.contrib.auth.models import User
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from memoryhub import plugins
+from memoryhub.config.schema import options_of
 from memoryhub.jobs.models import Job
 from memoryhub.phrases import thaw
 from memoryhub.workspaces.models import Workspace
@@ -95,9 +98,12 @@ class Call(models.Model):
         return thaw(self.stored_error)
 
     @property
-    def met_a_limit(self) -> bool:
-        """One that its plugin's settings hold."""
-        return self.outcome in (self.Outcome.CUT, self.Outcome.TIMEOUT) and self.plugin != "models"
+    def limit_url(self) -> str:
+        """If it ran into a limit of its plugin's: the control for that, or the first of several."""
+        ending = {"cut": "maxtokens", "timeout": "timeoutms"}.get(self.outcome)
+        schemas = (each.settings for each in plugins.installed() if ending and each.name == self.plugin)
+        key = next((key for schema in schemas for key in options_of(schema) if key.lower().endswith(ending or "")), "")
+        return key and f"{reverse('dashboard:settings', args=[self.plugin])}#set-{key}"
 
     @property
     def state(self) -> "Call.Outcome":

@@ -83,7 +83,9 @@ def test_a_cut_call_is_never_repeated_unchanged_and_leads_to_its_limit(provide, 
     for _ in range(8):
         with pytest.raises(ModelFailure, match="Raise the limit"):
             ask()
-    assert site.get("/models/").content.count(b'href="/settings/memory/"') >= 3  # the banner, and both calls
+    link = b'href="/settings/memory/#set-distillMaxTokens"'
+    assert site.get("/models/").content.count(link) == 3  # the banner, and both calls
+    assert b'id="set-distillMaxTokens"' in site.get("/settings/memory/").content
     model.default = "OK."
     ask(max_tokens=500)
     assert limits(model) == [100, 200, 500]

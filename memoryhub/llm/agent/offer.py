@@ -24,7 +24,7 @@ from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Workspace
 
 NAME = "agent"
-_TOKENS_A_TURN = 400  # a review's input and reply, with the instructions shared among a pack of sessions
+_TOKENS_A_TURN = 400  # for a review and for memory's distillation together: see docs/models.md
 
 accepted = Signal()  # with `workspaces`, whose backlog the user wants read
 
