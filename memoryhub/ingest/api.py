@@ -34,7 +34,7 @@ def ingest(request: HttpRequest, body: IngestIn) -> Status[dict[str, Any]]:
 
 @router.post("/ingest/batch", response={202: BatchIngested})
 def ingest_batch(request: HttpRequest, body: BatchIn) -> Status[dict[str, Any]]:
-    """Store many sessions: all of them, or none."""
+    """Store many sessions: all of them or none, unless they take several writes."""
     conversations = []
     for index, item in enumerate(body.sessions):
         try:

@@ -12,7 +12,7 @@ from memoryhub import plugins
 from memoryhub.accounts.callers import Caller
 from memoryhub.config.redaction import redactor_for
 from memoryhub.database import write_transaction
-from memoryhub.ingest import withholding
+from memoryhub.ingest import slicing, withholding
 from memoryhub.ingest.jobs import BATCH_TURNS, follow_jobs
 from memoryhub.jobs import queue
 from memoryhub.journal import appending
@@ -47,7 +47,7 @@ def ingest(
     link: bool = True,
     are_redacted: bool = False,
 ) -> Intake:
-    """Store all of them or none. Without `link`, workspaces that this makes are hosted."""
+    """All or none, if they fit one write. Without `link`, workspaces that this makes are hosted."""
     placed = _place(caller, conversations, link=link, are_redacted=are_redacted)
     try:
         return _summed(placed, _store(caller, placed, may_spend=may_spend))
@@ -128,6 +128,14 @@ def _place(
 
 
 def _store(caller: Caller, placed: list[Placed], *, may_spend: bool = True) -> dict[Workspace, list[Turn]]:
+    finished: dict[Workspace, list[Turn]] = defaultdict(list)
+    for part in slicing.writes(placed):
+        for workspace, turns in _write(caller, part, may_spend=may_spend).items():
+            finished[workspace] += turns
+    return dict(finished)
+
+
+def _write(caller: Caller, placed: list[Placed], *, may_spend: bool) -> dict[Workspace, list[Turn]]:
     offers: dict[Workspace, list[Offer]] = defaultdict(list)
     for workspace, offer in sorted(placed, key=lambda pair: pair[0].pk):  # one locking order for all writers
         offers[workspace].append(offer)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import TypeVar
 
 from memoryhub import limits
@@ -32,11 +33,22 @@ def writes(placed: Iterable[tuple[Place, Offer]]) -> Iterator[list[tuple[Place, 
 
 
 def _pieces(whole: Conversation) -> Iterator[Conversation]:
-    """A transcript's turns are placed together, and whoever reads one sends it in pieces already."""
-    events, start = whole.events, 0
-    if len(events) > limits.WRITE_EVENTS and not any("mark" in event.meta for event in events):
-        for end, event in enumerate(events[:-1], 1):
-            if end - start >= limits.WRITE_EVENTS and (event.kind == Kind.TURN_END or not whole.whole_turns):
-                yield replace(whole, events=events[start:end], digest="")
-                start = end
-    yield replace(whole, events=events[start:])
+    start = 0
+    for cut in _cuts(whole) if len(whole.events) > limits.WRITE_EVENTS else ():
+        if cut - start >= limits.WRITE_EVENTS:
+            yield replace(whole, events=whole.events[start:cut], digest="")
+            start = cut
+    yield replace(whole, events=whole.events[start:])
+
+
+def _cuts(whole: Conversation) -> Iterable[int]:
+    """Where a piece may begin."""
+    pairs = list(enumerate(pairwise(whole.events), 1))
+    if whole.whole_turns:
+        return (at for at, (before, _after) in pairs if before.kind == Kind.TURN_END)
+    if not (prompted := {event.turn for event in whole.events if "mark" in event.meta}):
+        return range(len(whole.events))
+    # A transcript's turn is placed by its prompt, so it stays in one piece. An import cuts its own.
+    if whole.is_imported or whole.is_rewritten or any((a.turn or 0) > (b.turn or 0) for _at, (a, b) in pairs):
+        return ()
+    return (at for at, (before, after) in pairs if before.turn != after.turn and after.turn in prompted)

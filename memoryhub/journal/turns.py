@@ -59,7 +59,9 @@ def _whole_turns(session: Session, events: list[Event]) -> list[Turn]:
 
 def _touched_turns(session: Session, events: list[Event]) -> list[Turn]:
     # Inherited events are in a fork's context, but their turns are the parent's and are learned from there.
-    touched = _by_turn([each for each in (*events, *_place_unnumbered(session, events)) if not each.meta.get("inherited")])
+    touched = _by_turn(
+        [each for each in (*events, *_place_unnumbered(session, events)) if not each.meta.get("inherited")]
+    )
     if not touched:
         return []
     nearby = session.turns.filter(number__range=(min(touched) - 1, max(touched) + 1))
