@@ -41,10 +41,10 @@ class OrdinaryServer(Server):
 
 
 def kills(server, traffic, count=50, seed=1):
-    """kill -9 at random moments under ingest, approvals and memory writes."""
+    """kill -9 at random moments under ingest, approvals, lessons, agent tasks and memory writes."""
     moments = random.Random(seed)
     with traffic.flowing():
-        eventually(lambda: traffic.approvals and traffic.entries, what="the first approval")
+        eventually(lambda: traffic.approvals and traffic.entries and traffic.answers, what="the first approval")
         for _ in range(count):
             time.sleep(moments.uniform(0.2, 2))
             server.kill()

@@ -1,3 +1,4 @@
+import sys
 from datetime import timedelta
 
 import pytest
@@ -85,6 +86,16 @@ def test_a_reply_outlives_a_change_of_the_prompt_only_under_a_key(api, asker, ke
     ok(submit(api, task, "{}"))
     assert asker.got == got
     assert api.tool("learn_next").get("prompt") == (None if key else asker.prompts[0])
+
+
+def test_a_reply_is_taken_up_after_the_server_died_holding_it(api, asker, run_jobs, monkeypatch):
+    task = api.tool("learn_next")["task"]
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(answering.runner, "run", lambda job: sys.exit())
+        submit(api, task, {"a": 1})
+    answering.leases.release_all()
+    run_jobs()
+    assert asker.got == [{"a": 1}]
 
 
 def test_a_lease_ends_and_the_background_needs_consent_and_gives_up(api, asker):

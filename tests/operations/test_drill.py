@@ -38,12 +38,19 @@ def test_the_drill_notices_damage(server, tmp_path):
     traffic = Traffic([server], tmp_path / "project")
     traffic.ingest()
     traffic.save_entry()
+    traffic.write_lesson()
+    traffic.answer_task()
     assert traffic.faults() == []
+    shutil.rmtree(traffic.project / ".agents/skills")
+    [document] = server.home.glob("knowledge/*/*.md")
+    document.write_text(document.read_text("utf-8").replace("answer1x", "it"), "utf-8")
     [log] = traffic.project.glob(".workbuddy/memory/2*.md")
     log.write_text(log.read_text("utf-8") * 2 + "- half a li", "utf-8")
     log.with_name("MEMORY.md").unlink()
     assert traffic.faults() == [
         "turn 1 is 2 times in the daily logs",
         "entry2x is 0 times in memory",
+        "lesson3x is ['retired'] and 0 times in the skills",
+        "answer1x is 0 times in the documents",
         f"half-written: {log}",
     ]

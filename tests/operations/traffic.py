@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import re
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager, suppress
 
 import frontmatter
@@ -13,6 +13,7 @@ import httpx
 from tests.support.api import ok, turn
 
 _MARK = re.compile(r"mark\d+x")
+_LESSON = re.compile(r"lesson\d+x")
 
 
 def words(number):
@@ -25,10 +26,13 @@ class Traffic:
     def __init__(self, servers, project):
         self.servers, self.project = servers, project
         self.turns, self.entries, self.approvals = {}, set(), {}  # as acknowledged
-        self.torn = []
+        self.lessons, self.answers = {}, set()  # a lesson's state is None while its retirement is in doubt
+        self.torn, self._task = [], None
         self._numbers = itertools.count(1)
         (project / ".git").mkdir(parents=True, exist_ok=True)
-        servers[0].configure("knowledge", {"salience": {"minScore": 0}})
+        ok(servers[0].put("providers/own-agent", {"protocol": "agent"}))
+        by_an_agent = {"enabled": True, "provider": "own-agent", "model": "any"}
+        servers[0].configure("knowledge", {"salience": {"minScore": 0}, "distill": by_an_agent})
         servers[0].configure("memory", {"digestMaxPerDay": 100_000, "memoryCharThreshold": 1_000_000})
         servers[0].configure("distill", {"minUserMessages": 1})
 
@@ -44,6 +48,7 @@ class Traffic:
                     return
 
         actions = [self.ingest, self.ingest, self.approve, self.save_entry, self.look_at_files]
+        actions += [self.write_lesson, self.answer_task]
         threads = [threading.Thread(target=repeat, args=(action,)) for action in actions]
         for thread in threads:
             thread.start()
@@ -73,6 +78,28 @@ class Traffic:
         for proposal in listing.json().get("items", []):
             if (response := server.post(f"proposals/{proposal['id']}/approve")).status_code == 200:
                 self.approvals[proposal["id"]] = re.findall(r"`check-\d+`", response.json()["content"])
+
+    def write_lesson(self):
+        """Every other one is retired again."""
+        number = next(self._numbers)
+        server, mark = self._server(number), f"lesson{number}x"
+        body = {"cwd": str(self.project), "text": f"Keep {mark} {words(number)}.", "skill": f"drill-{number // 500}"}
+        if (response := server.post("lessons", body)).status_code == 200:
+            self.lessons[mark] = None if len(self.lessons) % 2 else "approved"
+            if not self.lessons[mark] and server.post(f"lessons/{response.json()['id']}/retire").status_code == 200:
+                self.lessons[mark] = "retired"
+
+    def answer_task(self):
+        """As an agent would, it hands its reply in again until it hears what came of it."""
+        server, where = self._server(len(self.answers)), {"cwd": str(self.project)}
+        if not self._task and (given := server.post("tools/learn_next", where | {"args": {}}).json()).get("task"):
+            self._task = given["task"], _MARK.search(given["prompt"])[0].replace("mark", "answer")
+        if self._task:
+            task, mark = self._task
+            args = {"task": task, "reply": {"summary": "It failed.", "finding": f"See {mark}."}}
+            if server.post("tools/learn_submit", where | {"args": args}).status_code in (200, 404):  # or taken before
+                self.answers.add(mark)
+                self._task = None
 
     def save_entry(self):
         number = next(self._numbers)
@@ -116,11 +143,33 @@ class Traffic:
         found += [
             f"approved {rule} is lost" for rules in self.approvals.values() for rule in rules if rule not in skills
         ]
+        found += self._lesson_faults(skills)
+        answers = Counter(re.findall(r"answer\d+x", "".join(path.read_text("utf-8") for path in documents)))
+        found += [f"{mark} is {answers[mark]} times in the documents" for mark in self.answers if answers[mark] != 1]
         self.look_at_files()
         return found + self.torn + [f"half-written: {path}" for path in documents if not _is_whole(path)]
 
+    def _lesson_faults(self, skills):
+        """Acknowledged or not, a lesson is in a file once if it is approved, and else not at all."""
+        states, in_files = defaultdict(list), Counter(_LESSON.findall(skills))
+        for offset in itertools.count(0, 1000):
+            if not (page := self.servers[0].items("lessons", cwd=self.project, limit=1000, offset=offset)):
+                break
+            for lesson in page:
+                for mark in _LESSON.findall(lesson["text"]):
+                    states[mark].append(lesson["state"])
+        return [
+            f"{mark} is {states[mark]} and {in_files[mark]} times in the skills"
+            for mark in sorted({*self.lessons, *states, *in_files})
+            if len(states[mark]) != 1
+            or self.lessons.get(mark) not in (None, *states[mark])
+            or in_files[mark] != states[mark].count("approved")
+        ]
+
     def __str__(self):
-        return f"{len(self.turns)} turns, {len(self.approvals)} approvals, {len(self.entries)} memory entries"
+        done = {"turns": self.turns, "approvals": self.approvals, "memory entries": self.entries}
+        done |= {"lessons": self.lessons, "agent tasks": self.answers}
+        return ", ".join(f"{len(each)} {name}" for name, each in done.items())
 
     def _server(self, number):
         return self.servers[number % len(self.servers)]

@@ -79,6 +79,7 @@ def submit(caller: Caller, pk: int, reply: str, usage: Usage | None, model: str)
         raise Conflict(phrase("The server is busy with this task. Submit the reply again shortly."))
     with write_transaction():
         is_first = Task.objects.filter(pk=pk, call=call).update(reply=text, call=None)
+        Job.objects.filter(pk=job.pk).update(held_until=None)  # should this process die, a worker takes the reply
     outcome = runner.run(job)
     if not is_first:
         raise _gone()
