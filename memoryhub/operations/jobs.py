@@ -4,6 +4,7 @@ from django.dispatch import receiver
 from django.utils.translation import gettext_lazy as _
 
 from memoryhub.config.store import settings_changed
+from memoryhub.files import storage
 from memoryhub.jobs import queue
 from memoryhub.jobs.kinds import job
 from memoryhub.jobs.models import Job
@@ -15,6 +16,11 @@ from memoryhub.operations.workspaces import deleting, linking, merging  # noqa: 
 @job("operations.retention", _("Remove old tool output"), every=6 * 3600)
 def expire(job: Job) -> None:
     retention.expire_tool_output()
+
+
+@job("operations.locks", _("Remove leftover lock files"), every=24 * 3600)
+def tidy(job: Job) -> None:
+    storage.remove_stale_locks()
 
 
 @receiver(settings_changed, sender=retention.RetentionSettings)

@@ -111,9 +111,10 @@ class _Scan:
 
     def _take(self, paths: list[str], everything: bool) -> None:
         # What capture wrote during the walk has its row by now.
-        known = {} if everything else dict(self.rows.filter(path__in=paths).values_list("path", "stamp"))
+        names = list(map(storable, paths))
+        known = {} if everything else dict(self.rows.filter(path__in=names).values_list("path", "stamp"))
         read: dict[Workspace, list[Document]] = defaultdict(list)
-        former = dict(self.problems.filter(path__in=paths).values_list("path", "former_document"))
+        former = dict(self.problems.filter(path__in=names).values_list("path", "former_document"))
         problems, remarks = [], []
         for path in paths:
             stamp = 0

@@ -36,6 +36,8 @@ def search(caller: Caller, workspaces: Sequence[Workspace], query: str) -> list[
             ranked += [
                 (rank, _item(workspace, hit)) for rank, hit in enumerate(searching.search(workspace, query).hits)
             ]
+        if sum(rank == 0 for rank, _found in ranked) == _FEW:  # no further hit could be shown
+            break
     return [item for _rank, item in sorted(ranked, key=lambda pair: pair[0])[:_FEW]]
 
 
