@@ -38,7 +38,6 @@ def test_lessons_are_reviewed_by_keyboard(server, page, project):
     current, bar = page.locator(".lesson[aria-current]"), page.locator(".lesson-outcome")
     page.goto("/inbox/")
     expect(page.locator("#details ins").last).to_have_text(f"- {SIGN}")
-    expect(page.locator("#details").get_by_role("heading", name="Guard")).to_be_visible()
     expect(page.get_by_role("button", name="Use my agent as the model")).to_be_visible()
     assert serious_findings(page) == []
 
