@@ -56,7 +56,8 @@ def test_a_rule_follows_a_proposal_that_is_approved_during_its_review(team, monk
     (first,) = team.pending()
 
     def approved_meanwhile(message):
-        ok(team.decide("approve", first))
+        if team.pending():
+            ok(team.decide("approve", first))
         return find_rules(message)
 
     monkeypatch.setattr(review, "find_rules", approved_meanwhile)

@@ -1,8 +1,8 @@
 """A review without a model: rules in the user's own words, and the dropping or restoring of those we have."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from memoryhub.journal.models import Turn
 from memoryhub.phrases import phrase
@@ -35,8 +35,12 @@ def review(workspace: Workspace, settings: DistillSettings, turns: Sequence[Turn
     if settings.provider_name == "spawn":
         return dict.fromkeys(sessions, phrase("Not reviewed, because model calls were declined at import."))
     outcomes: dict[int, str] = dict.fromkeys(sessions, phrase("No lasting rule was stated."))
+    # Looking for openings reads the whole workspace, so it is done only for the few turns that say something.
+    saying = _read(workspace, turns, {turn.pk: turn.user_messages for turn in turns})
+    turns = list(dict.fromkeys(said.turn for said in saying))
     typed, openings = without_openings(workspace, turns)
-    for session, found in _read(workspace, turns, typed).items():
+    for session, group in groupby(_read(workspace, turns, typed), lambda said: said.turn.session_id):
+        found = list(group)
         with filing(workspace) as filer:
             # What was forgotten since the turns were read must not come back.
             stored = dict(
@@ -50,17 +54,17 @@ def review(workspace: Workspace, settings: DistillSettings, turns: Sequence[Turn
     return outcomes
 
 
-def _read(workspace: Workspace, turns: Sequence[Turn], typed: dict[int, list[str]]) -> dict[int, list[_Said]]:
-    """By session, the messages that bear on a lesson."""
+def _read(workspace: Workspace, turns: Sequence[Turn], typed: dict[int, list[str]]) -> list[_Said]:
+    """The messages that bear on a lesson."""
     known = workspace.lessons.filter(state__in=_CURRENT, retires=False).exclude(text__contains="\n")
     echoes = Echoes(known.values_list("text", flat=True))
-    found = defaultdict(list)
+    found = []
     for turn in turns:
         for message in typed[turn.pk]:
             said = _Said(turn, find_reversals(message), find_rules(message), echoes.within(message))
             echoes.listen_for(rule.text for rule in said.rules if rule.sure)
             if said.reversals or said.rules or said.echoes:
-                found[turn.session_id].append(said)
+                found.append(said)
     return found
 
 
