@@ -2,7 +2,7 @@ from django.urls import include, path
 
 from memoryhub.skills.guards import views as guards
 from memoryhub.skills.sticking import views as sticking
-from memoryhub.skills.views import actions, fragments, lessons, library, skill
+from memoryhub.skills.views import actions, backlog, fragments, lessons, library, skill
 
 app_name = "skills"
 
@@ -28,6 +28,7 @@ urlpatterns = [
     path("lessons/<int:id>/remedy", sticking.remedy, name="remedy"),
     path("lessons/repeated", sticking.repeated, name="repeated"),
     path("skills/", library.index, name="index"),
+    path("skills/backlog", backlog.read, name="backlog"),
     path("skills/health", library.health_list, name="health"),
     path("skills/export", library.export, name="export"),
     path("skills/preview", actions.preview, name="preview"),

@@ -164,6 +164,26 @@ def test_a_skill_in_force_can_be_described_anew(team, reviewer):
     assert sorted(texts(team, "approved")) == ["Rebase before a push.", SIGN]
 
 
+def test_one_click_hands_the_backlog_to_agents(team):
+    team.say("sign it")
+    assert "Use my agent as the model" in team.html("/inbox/")
+    team.site.post("/models/agent")
+    team.run_jobs()
+    assert "Tasks for your agent" in team.html("/inbox/")
+    assert "sign it" in team.api.tool("learn_next", cwd=team.project)["prompt"]
+
+
+def test_the_inbox_offers_the_backlog_to_a_model_chosen_later(team, reviewer, member):
+    assert "Read them with the model" in team.html("/inbox/")
+    member("otto").site.post("/skills/backlog")
+    team.run_jobs()
+    assert reviewer.requests == []
+    team.site.post("/skills/backlog")
+    team.run_jobs()
+    assert typed(reviewer.last) == ["Hello."]
+    assert "Read them with the model" not in team.html("/inbox/")
+
+
 def test_a_drafted_guard_is_only_a_suggestion(team, reviewer):
     reviewer.say(changes(add("Never edit vendor/.", guard={"path": "vendor/**"})))
     team.say("hands off vendor")

@@ -20,6 +20,7 @@ from memoryhub.skills.forms import LessonsForm, NewLessonForm
 from memoryhub.skills.lessons import access, deciding, files, reading, writing
 from memoryhub.skills.models import Lesson, Lessons, LessonState, Telling
 from memoryhub.skills.sticking import views as sticking
+from memoryhub.skills.views import backlog
 from memoryhub.text.likeness import overlap
 from memoryhub.text.sentences import split_sentences
 from memoryhub.web.pages import ALL, chosen_workspace, chosen_workspaces, done, paged
@@ -59,6 +60,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
         maybes = lessons.filter(state=LessonState.MAYBE).order_by(F("told").desc(), "-pk")
         others = Proposal.objects.filter(workspace__in=chosen, state=State.PENDING, parts=0)
         context |= {
+            "backlog": backlog.estimate(request) if request.method == "GET" else None,
             "maybes": _rows(caller, maybes[:_MAYBES]),
             "maybe_count": maybes.count(),
             "others": decisions.in_order(others.select_related("workspace"))[:_OTHER_PROPOSALS],
