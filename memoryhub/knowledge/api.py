@@ -100,6 +100,6 @@ def _scope(request: HttpRequest, where: Where) -> tuple[Workspace | None, Knowle
     if where.workspace:
         workspace: Workspace | None = access.by_slug(caller, where.workspace)
     else:
-        workspace = resolve.find(caller, where.cwd or "", git_root=where.git_root, git_remote=where.git_remote)
+        workspace = resolve.find(caller, where.cwd or "", **where.git())
     config = store.load(KnowledgeSettings, workspace)
     return workspace, config, finding.reach(caller, workspace, config)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -34,6 +35,7 @@ from memoryhub.store.erasing.folders import File, Folder, erase
 from memoryhub.store.erasing.request import Forgetting
 from memoryhub.store.erasing.rows import Rows
 from memoryhub.store.erasing.scrub import Scrub, in_json
+from memoryhub.workspaces import checkouts
 from memoryhub.workspaces.models import Workspace
 
 _MANAGED = {name.lower() for name in (MEMORY, PINNED, COLD, HEAT, places.RETAINED, "summary-pending.json")}
@@ -70,6 +72,8 @@ def forget(request: Forgetting) -> None:
             else:
                 _forget_candidates(request, workspace)
                 _redo_digests(request, workspace)
+        for folder in [] if request.sessions else _in_other_checkouts(workspace):
+            erase(request, folder)
 
 
 def _folder(workspace: Workspace) -> Folder:
@@ -84,6 +88,12 @@ def _folder(workspace: Workspace) -> Folder:
         versions_place=phrase("memory versions"),
         rewritten=partial(_move_cursor, workspace),
     )
+
+
+def _in_other_checkouts(workspace: Workspace) -> list[Folder]:
+    """Recall reads these too, and one that was the workspace's own folder still has its logs."""
+    found = (_folder(workspace.at(checkout)) for checkout in checkouts.on_this_machine(workspace))
+    return [replace(folder, url=None, versions="", rewritten=None) for folder in found]
 
 
 def _profile(user: User) -> Folder:
@@ -133,7 +143,8 @@ def _redo_digests(request: Forgetting, workspace: Workspace) -> None:
     if not (swaps := {trace.text: line for trace, line in redone.items() if line != trace.text}):
         return
     _delete_receipts(request, workspace, [said for line in swaps for said in logs.digests(line)])
-    erase(request, _folder(workspace), lambda file: File(file.name, erasing.swap_lines(file.text, swaps)))
+    for folder in (_folder(workspace), *_in_other_checkouts(workspace)):
+        erase(request, folder, lambda file: File(file.name, erasing.swap_lines(file.text, swaps)))
     for trace in (trace for trace in redone if trace.text in swaps):
         request.note(phrase("sources of files"), rows.key_of(Trace, trace.pk))
         if not request.dry_run:
@@ -172,7 +183,8 @@ def _forget_sessions(request: Forgetting, workspace: Workspace) -> None:
     for title in erasing.reworded(file.text, made):
         why = phrase("The entry “%(title)s” may hold what the session taught, in other words. Edit it.", title=title)
         request.cannot_reach(file.path, why)
-    erase(request, _folder(workspace), without)
+    for folder in (_folder(workspace), *_in_other_checkouts(workspace)):
+        erase(request, folder, without)
     _swap_candidates(request, {trace.text: "" for trace in traces if trace.kind == Trace.Kind.CANDIDATE})
 
 

@@ -15,7 +15,7 @@ from memoryhub.workspaces.matching import Match
 from memoryhub.workspaces.models import Checkout, Location, Role, Sign, Workspace
 from memoryhub.workspaces.places import Place
 
-# A `workspace` has a new checkout on this machine, or has `moved`. A hosted one is to move to the folder `link`.
+# A `workspace` has a new checkout on this machine, or has `moved`. With `link`, it is to move to that folder.
 changed = Signal()
 
 
@@ -39,7 +39,7 @@ class Visit:
         """The workspace as the request may read it before anything is saved."""
         workspace = self.workspace
         workspace.here, workspace.is_settled = self.place.tops, bool(workspace.pk) and not self.has_news
-        if self.home and (workspace.is_linked or not workspace.pk):
+        if self.home and (workspace.has_gone or not workspace.pk):
             workspace.folder = str(self.home)
         return workspace
 
@@ -60,9 +60,11 @@ def visit(caller: Caller, place: Place, match: Match) -> Visit:
     ]
     with_commits = bool(checkouts or place.reported_commits) or not (place.remote or match.labels[Sign.COMMIT])
     signs = [each for each in place.signs(with_commits=with_commits) if each.key not in match.keys]
-    home = place.home if _needs_a_home(caller, place, workspace) else None
+    home = place.home if _is_its_home(caller, place, match) else None
     if (signs or home) and workspace.pk and not access.allows(caller, workspace, Role.REVIEWER):
         signs, home = [], None
+    if home and workspace.has_gone and not _has_moved(place, match):  # the real one may yet turn up
+        signs.append(places.sign(Sign.LEFT, workspace.folder))
     return Visit(caller, place, workspace, signs, checkouts, home, ousted)
 
 
@@ -87,7 +89,7 @@ def save(visit: Visit) -> None:
         )
         if visit.signs and not place.is_guessed and workspace.locations.filter(kind=Sign.GUESS).delete()[0]:
             Workspace.objects.filter(pk=workspace.pk).update(cwd=storable(str(place.project)))
-        if visit.home and workspace.is_linked:
+        if visit.home and workspace.has_gone:  # there is nothing to bring
             set_home(workspace, visit.home)
         elif visit.signs:
             naming.tell_apart(workspace.name)
@@ -96,7 +98,7 @@ def save(visit: Visit) -> None:
 def announce(visit: Visit) -> None:
     for each in visit.ousted:
         changed.send(Workspace, workspace=each, moved=True)
-    link = None if visit.workspace.is_linked else visit.home
+    link = None if visit.workspace.root == visit.home else visit.home
     if visit.home or any(each.is_local and each.path != visit.workspace.folder for each in visit.checkouts):
         changed.send(Workspace, workspace=visit.workspace, moved=bool(visit.home), link=link)
     if link:
@@ -143,12 +145,23 @@ def _is_ousted(caller: Caller, place: Place, holder: Workspace) -> bool:
     return matching.describe(caller.user, place, holder).is_contradicted_by(place)
 
 
-def _needs_a_home(caller: Caller, place: Place, workspace: Workspace) -> bool:
-    if not place.home or workspace.stays_hosted or (workspace.is_linked and not workspace.has_gone):
+def _is_its_home(caller: Caller, place: Place, match: Match) -> bool:
+    """Whether the workspace's files should move here."""
+    workspace, left = match.workspace, match.labels[Sign.LEFT]
+    if not place.home or workspace.stays_hosted or place.home == workspace.root:
+        return False
+    if place.repository and not Path(place.repository.common).is_dir():  # a worktree whose repository has moved
+        return False
+    is_back = str(place.home) in left or (bool(left) and _has_moved(place, match))
+    if workspace.is_linked and not (workspace.has_gone or is_back):
         return False
     # Whoever made the workspace would get to write into this folder.
     maker = workspace.created_by
     return maker == caller.user or (maker is not None and maker.is_superuser) or roots.covers(place.home)
+
+
+def _has_moved(place: Place, match: Match) -> bool:
+    return match.is_the_clone_at(place) and place.folder_keys[0] not in match.keys
 
 
 def _drop_outdated_signs(visit: Visit) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import ntpath
+import os
 import posixpath
 import re
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
@@ -35,7 +36,8 @@ def containing(folder: PurePath) -> list[PurePath]:
 
 
 def is_too_broad(folder: PurePath) -> bool:
-    return not folder.name or is_drive(folder) or bool(_TOO_BROAD.fullmatch(folder.as_posix())) or folder == Path.home()
+    is_home = str(folder) == os.path.expanduser("~")  # noqa: PTH111 - Path.home() raises where there is none
+    return is_home or not folder.name or is_drive(folder) or bool(_TOO_BROAD.fullmatch(folder.as_posix()))
 
 
 def is_drive(folder: PurePath) -> bool:

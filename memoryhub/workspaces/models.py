@@ -1,3 +1,4 @@
+from copy import copy
 from pathlib import Path
 
 from django.conf import settings
@@ -55,6 +56,12 @@ class Workspace(models.Model):
     def root(self) -> Path:
         return Path(self.folder) if self.folder else hosted_root(self.slug)
 
+    def at(self, folder: Path | str | None) -> "Workspace":
+        """As it would be with its files in `folder`, or hosted."""
+        other = copy(self)
+        other.folder = str(folder or "")
+        return other
+
     def path(self, *parts: str | Path) -> Path:
         """A path within the workspace. Refused if a link leads outside, or if the linked folder has gone."""
         if self.has_gone:
@@ -77,6 +84,7 @@ class Sign(models.TextChoices):
     COMMIT = "commit", _("First commit")
     ORIGIN = "origin", _("Cloned from")  # a folder of this machine
     CLONE = "clone"  # a repository's birthmark
+    LEFT = "left"  # the folder that held its files, and had gone when another checkout took over
     GUESS = "guess"  # the project's name, while it is known only from worktrees that have gone
 
 

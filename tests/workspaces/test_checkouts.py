@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from memoryhub.workspaces import resolve
 from tests.support.api import ok
-from tests.workspaces.helpers import clone, commit, git, recalled, skills_in, slug_of, teach
+from tests.workspaces.helpers import clone, commit, files_in, git, recalled, skills_in, slug_of, teach
 
 REMOTE = "git@git.example.com:team/shop.git"
 RULE = "Always use pnpm, never npm."
@@ -192,6 +192,34 @@ def test_what_was_changed_since_a_checkouts_commit_does_not_come_back(api, pair)
     write(first / MEMORY, (first / MEMORY).read_text("utf-8").replace("cleared before", "warmed after"))
     seen = recalled(api, "wombat cache", other)
     assert "warmed after" in seen and "cleared before" not in seen and "Tuesdays" not in seen
+
+
+@pytest.mark.parametrize("returns_as", ["shop", "storefront"])
+def test_another_checkout_stands_in_until_the_folder_turns_up(api, pair, run_jobs, returns_as):
+    first, other = pair
+    api.tool("memory_save", first, **WOMBAT)
+    away = first.rename(first.with_name("away"))
+    api.post("tools/memory_save", {"cwd": str(other), "args": {"title": "Ports", "text": "It listens on 8443."}})
+    is_clone = (other / ".git").is_dir()  # a worktree is broken without its repository
+    assert described(api)["folder"] == str(other if is_clone else first)
+    run_jobs()
+    back = away.rename(first.with_name(returns_as))
+    assert slug_of(api, back) == "shop"
+    run_jobs()
+    seen = recalled(api, "wombat cache and ports", back)
+    assert described(api)["folder"] == str(back) and "cleared before" in seen and ("8443" in seen) == is_clone
+
+
+@pytest.mark.parametrize("what", [{"text": "wombat"}, {"session": "told"}])
+def test_forgetting_reaches_the_folder_that_a_workspace_has_left(api, pair, run_jobs, what):
+    first, other = pair
+    api.ingest("Why does the wombat build fail?", cwd=first, session="told")
+    api.tool("memory_save", first, "told", **WOMBAT)
+    run_jobs()
+    ok(api.patch("workspaces/shop", {"folder": str(clone(first, other.with_name("third"), REMOTE))}))
+    assert b"wombat" in b"".join(files_in(first).values())
+    ok(api.post("forget", what))
+    assert b"wombat" not in b"".join(files_in(first).values()).lower()
 
 
 def test_private_files_are_ignored_in_a_clone_that_brought_only_memory(api, repository, run_jobs):

@@ -4,7 +4,6 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from copy import copy
 from itertools import count
 from pathlib import Path, PurePosixPath
 
@@ -21,13 +20,6 @@ ADDED, JOINED = "added", "joined"
 _DOOMED = ".removed"
 
 
-def at(workspace: Workspace, folder: Path | str | None) -> Workspace:
-    """The workspace as it would be with its files in `folder`, or hosted."""
-    other = copy(workspace)
-    other.folder = str(folder or "")
-    return other
-
-
 def bring(source: Workspace, target: Workspace, *, dry_run: bool = False) -> dict[str, str]:
     """Returns what became of each file that changed, by its path. Nothing of the source's is touched."""
     if source.root == target.root or not source.root.is_dir():
@@ -42,7 +34,7 @@ def bring(source: Workspace, target: Workspace, *, dry_run: bool = False) -> dic
 
 def empty_hosted(workspace: Workspace, target: Workspace) -> None:
     """What is left in the data folder goes to `target`, and is then removed. What no plugin declares stays."""
-    hosted = at(workspace, None)
+    hosted = workspace.at(None)
     if not hosted.root.is_dir() or hosted.root == target.root:
         return
     bring(hosted, target)

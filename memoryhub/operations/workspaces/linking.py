@@ -18,7 +18,7 @@ from memoryhub.jobs.models import Job
 from memoryhub.operations.workspaces import bringing, declared
 from memoryhub.phrases import phrase
 from memoryhub.workspaces import access, checkouts, locations, matching, places
-from memoryhub.workspaces.models import Role, Workspace, hosted_root
+from memoryhub.workspaces.models import Role, Sign, Workspace, hosted_root
 from memoryhub.workspaces.places import Place
 
 
@@ -26,7 +26,7 @@ from memoryhub.workspaces.places import Place
 def settle(job: Job) -> None:
     assert job.workspace
     workspace, link, moved = job.workspace, job.payload.get("link"), job.payload["moved"]
-    if link and not workspace.is_linked and not Workspace.objects.filter(folder=link).exists():
+    if link and not workspace.stays_hosted and not Workspace.objects.filter(folder=link).exists():
         _move(workspace, Path(link))
     for moving in declared.by_package().values():
         if moving.settle:
@@ -84,8 +84,7 @@ def relink(caller: Caller, workspace: Workspace, place: Place | None) -> None:
     """`place` is from `place_for`. The files in the old folder stay there."""
     home = place.home if place else None
     with bringing.exclusively():
-        if str(home or "") != workspace.folder:
-            _move(workspace, home)
+        _move(workspace, home)
         with write_transaction():
             workspace.stays_hosted = home is None
             workspace.save(update_fields=["stays_hosted"])
@@ -96,8 +95,9 @@ def relink(caller: Caller, workspace: Workspace, place: Place | None) -> None:
 
 
 def _move(workspace: Workspace, home: Path | None) -> None:
-    bringing.bring(workspace, bringing.at(workspace, home))
+    bringing.bring(workspace, workspace.at(home))
     with write_transaction():
         checkouts.set_home(workspace, home)
+        workspace.locations.filter(kind=Sign.LEFT).delete()
         if home and hosted_root(workspace.slug).is_dir():
             queue.enqueue(empty, workspace.pk, workspace=workspace)

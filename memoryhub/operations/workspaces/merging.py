@@ -39,7 +39,7 @@ def outcome(source: Workspace, target: Workspace) -> Workspace:
     """The target, with the folder that it will have: its own, unless only the source has one that is there."""
     takes_over = not (target.stays_hosted or (target.is_linked and not target.has_gone))
     if takes_over and source.is_linked and not source.has_gone:
-        return bringing.at(target, source.folder)
+        return target.at(source.folder)
     return target
 
 
@@ -55,7 +55,7 @@ def merge_workspaces(job: Job) -> None:
                     moving.before_merge(source, target)
             _move_rows(source, target)
         # Again, for what a request wrote meanwhile.
-        former = bringing.at(target, job.payload["folder"])
+        former = target.at(job.payload["folder"])
         former.slug = job.payload["slug"]
         bringing.bring(former, target)
         for hosted in (former, target):

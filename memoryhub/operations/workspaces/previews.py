@@ -43,7 +43,7 @@ def of_merge(caller: Caller, source: Workspace, target: Workspace) -> Preview:
 
 
 def of_relink(workspace: Workspace, place: Place | None) -> Preview:
-    after = bringing.at(workspace, place.home if place else None)
+    after = workspace.at(place.home if place else None)
     return Preview(_whereabouts(after, workspace), files=bringing.bring(workspace, after, dry_run=True))
 
 
