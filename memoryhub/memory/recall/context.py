@@ -23,7 +23,6 @@ from memoryhub.memory.schema import MemorySettings
 from memoryhub.offers import ContextRequest, Contribution, Moment, Passage, Section
 from memoryhub.phrases import phrase
 from memoryhub.receipts.models import Receipt
-from memoryhub.search.meaning import Nearby
 from memoryhub.workspaces.models import Workspace
 
 LAYERS = {
@@ -47,7 +46,7 @@ def context(request: ContextRequest) -> Contribution:
     if not settings.enabled or request.moment is Moment.FAILURE:
         return Contribution()
     reader = Reader(request.workspace, settings)
-    sources = replace(reader.sources(request.caller.user), nearby=Nearby(request.workspace, MemorySettings.name))
+    sources = reader.sources(request.caller.user)
     taken = request.used_chars + 2  # context/ counts a blank line between our two blocks too
     assembly = assemble(
         sources,

@@ -22,6 +22,7 @@ from memoryhub.memory.recall.assembly import Sources
 from memoryhub.memory.recall.ranking import Library
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.phrases import message_of
+from memoryhub.search.meaning import Nearby
 from memoryhub.text.caching import cached_by_size
 from memoryhub.workspaces.models import Workspace
 
@@ -52,6 +53,7 @@ class Reader:
             todays_log=self.history("today", self.logs({day: places[day] for day in current})),
             earlier_logs=earlier,
             history=self.history("earlier", earlier[:searched]),
+            nearby=Nearby(self.folder.workspace, MemorySettings.name),
         )
 
     def pins(self) -> str:
