@@ -5,6 +5,7 @@ from ninja import Query, Router
 from pydantic import Field
 
 from memoryhub.context import answering, tools
+from memoryhub.files import kept_out
 from memoryhub.offers import ContextRequest, Moment
 from memoryhub.web import waiting
 from memoryhub.web.routes import Where, caller_of
@@ -31,6 +32,8 @@ class ToolCallIn(Where):
 def get_context(request: HttpRequest, body: ContextIn) -> dict[str, Any]:
     """`system` is stable through a session; `recall` depends on `q`."""
     caller, is_awaited = caller_of(request), waiting.watch(request, body.deadline_ms)
+    if kept_out.is_marked(body.cwd or "", body.git_root or ""):
+        return {"system": "", "recall": "", "receipt": None, "notice": "", "problems": [], "guards": []}
     cwd = "" if body.workspace else body.cwd
     workspace = resolve.foresee(caller, cwd, **body.git()) if cwd else body.one(request)
     return answering.answer(

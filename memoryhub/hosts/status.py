@@ -4,6 +4,7 @@ import time
 from datetime import datetime
 
 from django.db.models import Max
+from django.utils.translation import gettext_noop
 
 from memoryhub import plugins
 from memoryhub.accounts.callers import Caller
@@ -18,6 +19,7 @@ from memoryhub.llm.models import Provider
 from memoryhub.phrases import message_of, phrase
 from memoryhub.plugins import Finding
 from memoryhub.workspaces import access
+from memoryhub.workspaces.models import Role
 
 ROLL_CALL_SECONDS = 5
 
@@ -30,7 +32,7 @@ def last_arrivals(caller: Caller) -> dict[str, datetime]:
 
 
 def server_findings(caller: Caller) -> list[Finding]:
-    findings = [_worker(), _jobs(caller)]
+    findings = [_worker(), _jobs(caller), *_roles(caller)]
     if caller.is_site_admin:  # these speak of every workspace
         findings += _routes()
         findings += [finding for plugin in plugins.installed() if plugin.check for finding in plugin.check()]
@@ -56,6 +58,13 @@ def _jobs(caller: Caller) -> Finding:
         return Finding(True, phrase("Jobs: none has failed."))
     text = phrase("Jobs: %(count)s failed. The first: %(cause)s", count=failed.count(), cause=first.reason)
     return Finding(False, text, phrase("Mend the cause, then retry on the Jobs page."))
+
+
+def _roles(caller: Caller) -> list[Finding]:
+    only_read = access.visible(caller).exclude(pk__in=access.visible(caller, Role.REVIEWER))
+    fix = phrase("Ask that workspace's admin for the role “Reviewer”.")
+    text = gettext_noop("In %(workspace)s you are a viewer, so your conversations there are not recorded.")
+    return [Finding(False, phrase(text, workspace=each), fix) for each in only_read]
 
 
 def _routes() -> list[Finding]:

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from django.contrib.auth.models import User
 from django.utils import timezone
 
 from memoryhub import limits
+from memoryhub.config.redaction import InputFilter
 from memoryhub.errors import Conflict
 from memoryhub.journal import learning, placing, turns
 from memoryhub.journal.events import Conversation, Kind, NewEvent
@@ -30,10 +32,13 @@ class Offer:
     last_turn: placing.Placement = field(default_factory=placing.Placement)
 
 
-def redacted(conversation: Conversation, redact: Callable[[str], str]) -> Conversation:
+def redacted(conversation: Conversation, input_filter: InputFilter) -> Conversation:
     """A copy that may be stored. Slow, so do it before taking any lock."""
+    secrets: set[str] = set()
+    redact = partial(input_filter, secrets=secrets)
     return replace(
         conversation,
+        secrets=secrets,
         id=storable(conversation.id),
         cwd=storable(conversation.cwd),
         host=storable(conversation.host)[:40],

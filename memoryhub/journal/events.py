@@ -66,6 +66,7 @@ class Conversation:
     git_commit: str = ""
     workspace: str = ""  # a slug, which wins over the cwd
     whole_turns: bool = False  # keyed by turn number: the journal numbers the events itself
+    secrets: set[str] = field(default_factory=set, repr=False)  # the values that redacting it found
     is_imported: bool = False  # read from a history, so it does not show that an agent is connected
     is_rewritten: bool = False  # its file is written anew at each save, so a turn's mark and time may change
     saved_at: datetime | None = None  # its file's time, for a reader to use where rows have none

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from memoryhub.accounts.callers import Caller
 from memoryhub.database import write_transaction
 from memoryhub.errors import Forbidden, Invalid
+from memoryhub.files import kept_out
 from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import storable
 from memoryhub.workspaces import access, checkouts, matching, naming, places
@@ -36,6 +37,8 @@ def find(caller: Caller, cwd: str, **git: Unpack[Git]) -> Workspace | None:
 
 def enter(caller: Caller, cwd: str, role: Role = Role.VIEWER, *, link: bool = True, **git: Unpack[Git]) -> Workspace:
     """The workspace for an agent working in `cwd`, made if there is none. Without `link`, a new one is hosted."""
+    if kept_out.is_marked(cwd, git.get("git_root", "")):
+        raise Forbidden(phrase("The user keeps this folder out of memoryhub, with %(file)s.", file=kept_out.MARKER))
     place = places.locate(caller, cwd, link=link, **git)
     visit = _visit(caller, place, role)
     if visit.has_news:
