@@ -29,7 +29,8 @@ class BatchIngested(Schema):
 def ingest(request: HttpRequest, body: IngestIn) -> Status[dict[str, Any]]:
     """Store turns, or a host's raw events. What was sent before counts as a duplicate and changes nothing."""
     result = intake.ingest(caller_of(request), [body.conversation()])
-    return Status(202, {"workspace": result.workspaces[0].slug, **_counts(result)})
+    slug = result.workspaces[0].slug if result.workspaces else ""  # its folder is kept out
+    return Status(202, {"workspace": slug, **_counts(result)})
 
 
 @router.post("/ingest/batch", response={202: BatchIngested})

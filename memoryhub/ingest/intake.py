@@ -12,7 +12,8 @@ from memoryhub import plugins
 from memoryhub.accounts.callers import Caller
 from memoryhub.config.redaction import redactor_for
 from memoryhub.database import write_transaction
-from memoryhub.ingest import slicing, withholding
+from memoryhub.files import kept_out
+from memoryhub.ingest import secrets, slicing, withholding
 from memoryhub.ingest.jobs import BATCH_TURNS, follow_jobs
 from memoryhub.jobs import queue
 from memoryhub.journal import appending
@@ -120,10 +121,11 @@ def _place(
     redactor = functools.cache(redactor_for)
     pauses = functools.cache(lambda workspace: list(workspace.pauses.all()))
     placed = []
-    for each in conversations:
+    for each in (each for each in conversations if not kept_out.is_marked(each.cwd, each.git_root)):
         workspace = workspace_of(each.workspace, each.cwd, each.git_root, each.git_remote, each.git_commit)
         piece = withholding.without_paused(workspace, pauses(workspace), each)
         placed.append((workspace, Offer(piece if are_redacted else appending.redacted(piece, redactor(workspace)))))
+    secrets.mask_everywhere(placed, are_stale=are_redacted)
     return placed
 
 
