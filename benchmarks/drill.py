@@ -17,6 +17,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import psutil
 
 from tests.operations.cluster import Redis, running_cluster
@@ -112,6 +113,37 @@ def deleted_index(server, traffic):
     retry_failed(server)
 
 
+def killed_in_merges(server, traffic, count=10, seed=1):
+    """The project's workspace is merged into another under traffic, and the server is killed while it does that."""
+    moments = random.Random(seed)
+    with traffic.flowing():
+        eventually(lambda: traffic.approvals and traffic.entries, what="the first approval")
+        for number in range(count):
+            (folder := traffic.project.with_name(f"project-{number}")).mkdir()
+            target = server.ingest("Hello.", cwd=folder, session=f"hello-{number}")["workspace"]
+            source = server.items("workspaces", cwd=traffic.project)[0]["slug"]
+            merging = threading.Thread(target=ask_for_a_merge, args=(server, source, target))
+            merging.start()
+            # The first file that is copied shows that it has begun.
+            while not (folder / ".agents").exists():
+                assert merging.is_alive() or (folder / ".agents").exists(), "the merge ended without copying"
+                time.sleep(0.002)
+            time.sleep(moments.uniform(0, 0.25))
+            server.kill()
+            merging.join()
+            server.start()
+            eventually(lambda: len(server.items("workspaces")) == 1, what="the end of the merge")
+            traffic.project = folder
+    retry_failed(server)
+
+
+def ask_for_a_merge(server, source, target):
+    try:
+        ok(server.post(f"workspaces/{source}/merge", {"into": target}))
+    except httpx.TransportError:
+        print(f"  killed before the merge into {target} had ended", flush=True)
+
+
 def redis_restarted(cluster, traffic, broker):
     """Redis is killed with what it held. Turns are still taken in meanwhile."""
     with traffic.flowing():
@@ -131,7 +163,15 @@ def worker_killed(cluster, traffic, broker):
         model.wait_for_requests(2, timeout=120)
 
 
-ON_ONE_PROCESS = [kills, killed_in_a_model_call, full_disk, read_only_project, missing_project, deleted_index]
+ON_ONE_PROCESS = [
+    kills,
+    killed_in_merges,
+    killed_in_a_model_call,
+    full_disk,
+    read_only_project,
+    missing_project,
+    deleted_index,
+]
 ON_A_CLUSTER = [redis_restarted, worker_killed]
 
 

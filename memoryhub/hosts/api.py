@@ -39,7 +39,7 @@ def take_transcript(request: HttpRequest, host: str, body: PieceIn) -> Status[An
         raise Invalid(phrase("Give one of %(choices)s.", choices=", ".join(formats.TRANSCRIPT_READERS)))
     caller, given = caller_of(request), body.session
     session = Conversation(given.id, given.cwd, git_root=given.git_root or "", git_remote=given.git_remote or "")
-    session.workspace = given.workspace or ""
+    session.workspace, session.git_commit = given.workspace or "", given.git_commit or ""
 
     def journal_turn() -> int:
         turns = Turn.objects.filter(

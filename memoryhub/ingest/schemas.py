@@ -85,6 +85,7 @@ class SessionIn(BaseModel):
     host: str | None = Field(None, max_length=40, description="dsh, claude-code, codex or a name of your own.")
     git_root: str | None = None
     git_remote: str | None = None
+    git_commit: str | None = None
     parent: str | None = Field(None, alias="parentSession", max_length=200)
     origin: str | None = Field(None, description="“subagent” if its prompts come from another agent.")
 
@@ -122,6 +123,7 @@ class IngestIn(BaseModel):
             is_subagent=session.origin == "subagent",
             git_root=session.git_root or "",
             git_remote=session.git_remote or "",
+            git_commit=session.git_commit or "",
             workspace=session.workspace or "",
         )
         if self.turns is None:

@@ -25,6 +25,12 @@ def test_one_server_lives_through_every_fault(tmp_path):
     assert drill.run_on_one_process(in_a_row, tmp_path)[1] == []
 
 
+@on_sqlite
+@pytest.mark.slow
+def test_a_merge_lives_through_a_kill(tmp_path):
+    assert drill.run_on_one_process(drill.killed_in_merges, tmp_path, count=1)[1] == []
+
+
 @pytest.mark.skipif(
     not (os.environ.get("DATABASE_URL") and shutil.which("redis-server")), reason="needs DATABASE_URL and redis-server"
 )

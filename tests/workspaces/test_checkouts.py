@@ -105,7 +105,7 @@ def test_hosted_becomes_linked_and_brings_what_it_had(api, repository, run_jobs,
 
     assert slug_of(api, shop) == slug
     run_jobs()
-    assert described(api, slug)["folder"] == str(shop)
+    assert (described(api, slug)["folder"], described(api, slug)["name"]) == (str(shop), "shop")
     assert (shop / MEMORY).read_bytes().startswith(own.encode()) and RULE in skills_in(shop)
     seen = recalled(api, "wombat cache and quokka port", shop)
     assert "cleared before" in seen and "7001" in seen and "Tuesdays" in seen

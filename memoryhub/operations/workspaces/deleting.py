@@ -17,7 +17,7 @@ from memoryhub.jobs import queue, runner
 from memoryhub.jobs.kinds import Lane, job
 from memoryhub.jobs.models import Job
 from memoryhub.operations.workspaces import bringing, declared
-from memoryhub.store.erasing.folders import File
+from memoryhub.store.erasing.folders import File, Folder
 from memoryhub.workspaces import access, naming
 from memoryhub.workspaces.models import FormerSlug, Role, Workspace, hosted_root
 
@@ -31,7 +31,7 @@ def delete(caller: Caller, workspace: Workspace) -> None:
 def delete_workspace(job: Job) -> None:
     with bringing.exclusively():
         if workspace := Workspace.objects.filter(pk=job.key).first():
-            for folder, path in list(files_elsewhere(workspace)):
+            for folder, path in list(_removable(workspace)):
                 path.unlink(missing_ok=True)
                 if path.parent != folder:
                     with suppress(OSError):
@@ -48,21 +48,22 @@ def delete_workspace(job: Job) -> None:
                 moving.deleted()
 
 
-def files_elsewhere(workspace: Workspace) -> Iterator[tuple[Path, Path]]:
-    """Each with the folder that it shares with other workspaces' files.
+def shared_files(workspace: Workspace) -> Iterator[tuple[Folder, str]]:
+    """Its files in the folders that all workspaces share."""
+    for folder in (folder for plugin in plugins.installed() for folder in plugin.folders([workspace], False)):
+        if folder.workspace is None and folder.names:
+            yield from ((folder, name) for name in folder.names())
 
-    Outside the data folder only what we wrote goes, and nothing that lies in a project.
-    """
+
+def _removable(workspace: Workspace) -> Iterator[tuple[Path, Path]]:
+    """Each with its folder. Outside the data folder only what we wrote goes, and nothing that lies in a project."""
     data = Path(settings.DATA_DIR).resolve()
     projects = [workspace.root, *map(Path, workspace.checkouts.values_list("path", flat=True))]
-    folders = (folder for plugin in plugins.installed() for folder in plugin.folders([workspace], False))
-    for folder in (folder for folder in folders if folder.workspace is None and folder.names):
-        root = folder.path.resolve()
-        for name in folder.names():  # type: ignore[misc]
-            path = root / name
-            if root.is_relative_to(data):
-                yield root, path
-            elif not any(map(path.is_relative_to, projects)):
-                with suppress(Refusal):
-                    if not folder.foreign(File(name, storage.read(path).text)):
-                        yield root, path
+    for folder, name in shared_files(workspace):
+        path = (root := folder.path.resolve()) / name
+        if root.is_relative_to(data):
+            yield root, path
+        elif not any(map(path.is_relative_to, projects)):
+            with suppress(Refusal):
+                if not folder.foreign(File(name, storage.read(path).text)):
+                    yield root, path

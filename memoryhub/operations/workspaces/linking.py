@@ -17,7 +17,7 @@ from memoryhub.jobs.kinds import Lane, job
 from memoryhub.jobs.models import Job
 from memoryhub.operations.workspaces import bringing, declared
 from memoryhub.phrases import phrase
-from memoryhub.workspaces import access, checkouts, locations, matching, places
+from memoryhub.workspaces import access, checkouts, locations, matching, naming, places
 from memoryhub.workspaces.models import Role, Sign, Workspace, hosted_root
 from memoryhub.workspaces.places import Place
 
@@ -27,7 +27,11 @@ def settle(job: Job) -> None:
     assert job.workspace
     workspace, link, moved = job.workspace, job.payload.get("link"), job.payload["moved"]
     if link and not workspace.stays_hosted and not Workspace.objects.filter(folder=link).exists():
+        # Its first name may be that of a worktree.
+        is_unnamed = not workspace.is_linked and workspace.name == locations.name_of(locations.parse(workspace.cwd))
         _move(workspace, Path(link))
+        if is_unnamed:
+            naming.rename(workspace, locations.name_of(Path(link))[: naming.NAME_CHARS])
     for moving in declared.by_package().values():
         if moving.settle:
             moving.settle(workspace, moved)

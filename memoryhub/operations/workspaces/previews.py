@@ -50,7 +50,6 @@ def of_relink(workspace: Workspace, place: Place | None) -> Preview:
 def of_delete(caller: Caller, workspace: Workspace) -> Preview:
     access.require(caller, workspace, Role.ADMIN)
     files = sum(path.is_file() for path in hosted_root(workspace.slug).rglob("*"))
-    files += sum(1 for _each in deleting.files_elsewhere(workspace))
     notes: list[str] = [
         phrase("%(workspace)s is deleted for all its members. This cannot be undone.", workspace=workspace),
         phrase("No file in a project's folder is touched. An agent that works there starts a new workspace."),
@@ -91,9 +90,11 @@ def _settings(source: Workspace, target: Workspace) -> list[str]:
 
 def _rows(workspace: Workspace) -> dict[str, int]:
     """By the names under which they are declared for forgetting."""
-    every = [*stored.ROWS, *(rows for plugin in plugins.installed() for rows in plugin.rows)]
-    named = {rows.model: rows for rows in reversed(every) if rows.place and rows.session}
+    every = [rows for rows in stored.ROWS if rows.session]
+    every += [rows for plugin in plugins.installed() for rows in plugin.rows]
+    named = {rows.model: rows for rows in reversed(every) if rows.place}
     counts: Counter[str] = Counter()
     for model, rows in named.items():
         counts[gettext(rows.place)] += model._base_manager.filter(**{rows.workspace: workspace}).count()
+    counts.update(folder.place for folder, _name in deleting.shared_files(workspace))
     return dict(+counts)
