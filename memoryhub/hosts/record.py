@@ -16,6 +16,8 @@ from memoryhub.journal.abilities import Ability
 PACKAGE_PARENT = Path(memoryhub.__file__).resolve().parent.parent
 # Not a script's path: Python exits 2 for a missing script, and a hook that exits 2 blocks the user's prompt.
 HOOK_CODE = "import sys;sys.path+=sys.argv[1:2];import memoryhub.hosts.client.hook as h;h.main()"
+# Not PYTHONPATH, which Gemini CLI refuses to set.
+MCP_CODE = "import sys;sys.path.insert(0,sys.argv.pop(1));import memoryhub.hosts.mcp.__main__"
 SHARED_SKILLS = ".agents/skills"
 
 
@@ -82,5 +84,5 @@ class Host:
     @property
     def mcp_server(self) -> dict[str, Any]:
         # -P keeps a project's own modules from standing in for ours.
-        arguments = ["-P", "-m", "memoryhub.hosts.mcp", "--connection", str(self.folder)]
-        return {"command": sys.executable, "args": arguments, "env": {"PYTHONPATH": str(PACKAGE_PARENT)}}
+        arguments = ["-P", "-c", MCP_CODE, str(PACKAGE_PARENT), "--connection", str(self.folder)]
+        return {"command": sys.executable, "args": arguments}

@@ -132,7 +132,7 @@ def test_subagents_get_the_rules_and_the_agent_has_the_tools_and_the_skill(kind,
     ok(hub.post("lessons", {"cwd": str(project), "text": "Never log card numbers."}))
     agent = start(kind)
     propose = agent.uses("lesson_propose", text="Always sign the release tags.")
-    first, *later = agent.ask("Hand it on", propose, agent.delegates("Count the ferrets"))
+    first, *later = agent.ask("Hand it on", propose, *agent.delegates("Count the ferrets"))
     assert "learn-from-my-sessions" in first
     [subagent, *_] = [request for request in later if "Hand it on" not in request]
     assert "Count the ferrets" in subagent

@@ -26,8 +26,10 @@ def save(path: str, values: dict) -> None:
 
 
 def remove(path: str) -> None:
-    if os.path.exists(path):
+    try:  # noqa: SIM105
         os.remove(path)
+    except FileNotFoundError:  # hooks run side by side
+        pass
 
 
 def path_of(folder: str, kind: str, key: str) -> str:

@@ -33,7 +33,7 @@ class GeminiCall(Call):
         if denial:
             return {"decision": "deny", "reason": denial}
         if self.event == "subagent" and context:  # there is no other way into a subagent
-            task = {"prompt": f"{self.arguments['prompt']}\n\n<hook_context>{context}</hook_context>"}
+            task = self.arguments | {"prompt": f"{self.arguments['prompt']}\n\n<hook_context>{context}</hook_context>"}
             return {"hookSpecificOutput": {"hookEventName": self.name, "tool_input": task}}
         return super().output(context, notice, "")
 

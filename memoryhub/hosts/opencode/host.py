@@ -15,7 +15,7 @@ PLUGIN = Path(__file__).with_name("plugin.js")
 def _settings_files(host: Host) -> list[SettingsFile]:
     """The plugin adds the MCP server itself, so the user's opencode.json, which may hold comments, is not touched."""
     server = host.mcp_server
-    mcp = {"type": "local", "command": [server["command"], *server["args"]], "environment": server["env"]}
+    mcp = {"type": "local", "command": [server["command"], *server["args"]]}
     setup = json.dumps({"command": host.hook_words, "tools": ACTIONS.split("|"), "mcp": mcp}, indent=2)
     return [OwnFile(host.home / "plugins/memoryhub.js", PLUGIN.read_text("utf-8").replace("SETUP", setup), "// {}")]
 

@@ -5,6 +5,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -58,7 +59,7 @@ class Program:
         return Reply(calls=[(self.writer[0], {self.writer[1]: str(self.cwd / name), self.writer[2]: "x"})])
 
     def delegates(self, task):
-        return Reply(calls=[(self.subagent[0], {"prompt": task, **self.subagent[1]})])
+        return [Reply(calls=[(self.subagent[0], {"prompt": task, **self.subagent[1]})])]
 
     def uses(self, tool, **arguments):
         return Reply(calls=[(self.mcp_tool.format(tool), arguments)])
@@ -69,7 +70,7 @@ class Program:
 
     def ask(self, prompt, *replies, resume=False):
         """One turn in a process of its own. Gives the body of each request that the turn made, as text."""
-        self.script, self.requests = deque(replies), []
+        self.prompt, self.script, self.requests = prompt, deque(replies), []
         command = [self.path(), *self.arguments(prompt, resume)]
         options = {"stdin": subprocess.DEVNULL, "capture_output": True, "encoding": "utf-8", "timeout": 240}
         done = subprocess.run(command, env=self.env, cwd=self.cwd, **options)
@@ -80,8 +81,9 @@ class Program:
     def _reply(self, request):
         if not request.body.get("tools"):  # a title, or some such
             return "Aside"
-        self.requests.append(json.dumps(request.body, ensure_ascii=False))
-        return self.script.popleft() if self.script else "Done."
+        self.requests.append(text := json.dumps(request.body, ensure_ascii=False))
+        reply = self.script.popleft() if self.script and self.prompt in text else "Done."  # else it is a subagent's
+        return reply(text) if callable(reply) else reply
 
 
 class ClaudeCode(Program):
@@ -106,7 +108,12 @@ class Codex(Program):
         return self.runs(f"apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {name}\n+x\n*** End Patch\nEOF")
 
     def delegates(self, task):
-        return Reply(calls=[("multi_agent_v1.spawn_agent", {"message": task})])
+        def wait(request):
+            return Reply(
+                calls=[("multi_agent_v1.wait_agent", {"targets": re.findall(r"agent_id\W+([\da-f-]{36})", request)})]
+            )
+
+        return [Reply(calls=[("multi_agent_v1.spawn_agent", {"message": task})]), wait]
 
     def uses(self, tool, **arguments):
         return Reply(calls=[(f"mcp__memoryhub.{tool}", arguments)])
