@@ -3,11 +3,13 @@
 import asyncio
 import json
 import os
+import subprocess
 import sys
 from contextlib import asynccontextmanager
 from urllib.parse import urlencode
 
 import httpx2
+import mcp_types
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
@@ -107,3 +109,79 @@ def test_the_mcp_command_finds_the_server_of_its_data_folder(hub, project):
             return await client.call_tool("memory_search", {"q": "a"})
 
     assert not asyncio.run(use()).is_error
+
+
+def started_in(hub, folder, env=None, **options):
+    command = ["-m", "memoryhub", "mcp"]
+    return Client(
+        StdioServerParameters(command=sys.executable, args=command, env=hub.env | (env or {}), cwd=folder), **options
+    )
+
+
+def save(connecting, **more):
+    async def use():
+        async with connecting as client:
+            return await client.call_tool("memory_save", {"text": "The narwhal queue holds 77 jobs."} | more)
+
+    return asyncio.run(use())
+
+
+@pytest.mark.parametrize("told_by", ["variable", "legacy", "auto"])
+def test_stdio_saves_into_the_hosts_project_and_not_where_it_was_started(told_by, hub, project, tmp_path):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+
+    async def roots(_context):
+        return mcp_types.ListRootsResult(roots=[mcp_types.Root(uri=project.as_uri())])
+
+    if told_by == "variable":
+        client = started_in(hub, elsewhere, {"CLAUDE_PROJECT_DIR": str(project)})
+    else:
+        client = started_in(hub, elsewhere, list_roots_callback=roots, mode=told_by)
+    assert not save(client).is_error
+    assert "77" in hub.tool("memory_search", cwd=project, q="narwhal")["text"]
+    assert not hub.items("workspaces", cwd=elsewhere)
+
+
+def test_stdio_saves_nothing_into_the_home_folder_or_from_an_ignored_one(hub, project):
+    assert "Give cwd" in save(started_in(hub, hub.user_home)).content[0].text
+    (project / ".memoryhub-ignore").touch()
+    assert ".memoryhub-ignore" in save(started_in(hub, project)).content[0].text
+    assert not hub.items("workspaces", cwd=project) + hub.items("workspaces", cwd=hub.user_home)
+
+
+@pytest.mark.parametrize("transport", ["http", "http without a place", "stdio"])
+def test_memory_search_takes_another_projects_name_as_the_api_does(transport, hub, project):
+    hub.tool("memory_save", cwd="/no-such-folder/Seal Colony", text="The seal feeder runs at 06:40.")
+    hub.tool("memory_save", cwd=project, text="The seal feeder is not ours.")
+    place = {"cwd": project} if transport == "http" else {}
+
+    async def use():
+        async with started_in(hub, project) if transport == "stdio" else over_http(hub, **place) as client:
+            return await client.call_tool("memory_search", {"q": "seal feeder", "workspace": "Seal Colony"})
+
+    assert "06:40" in asyncio.run(use()).content[0].text
+
+
+@pytest.mark.parametrize("transport", ["http", "stdio"])
+def test_half_an_emoji_does_not_lose_the_call(transport, hub, project):
+    arguments = {"text": "The orca 😀 build needs C:\\ud800 mounted \ud83d"}
+    call = {
+        "jsonrpc": "2.0",
+        "id": 2,
+        "method": "tools/call",
+        "params": {"name": "memory_save", "arguments": arguments},
+    }
+    if transport == "http":
+        headers = ACCEPT | {"Content-Type": "application/json"}
+        answer = hub.client.post("/mcp", params={"cwd": project}, content=json.dumps(call), headers=headers).json()
+    else:
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
+        start = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-m", "memoryhub", "mcp"], env=hub.env, cwd=project, **pipes) as relay:
+            for message in (start, call):
+                relay.stdin.write(json.dumps(message).encode() + b"\n")
+                relay.stdin.flush()
+                answer = json.loads(relay.stdout.readline())
+    assert not answer["result"]["isError"]
+    assert "😀 build needs C:\\ud800 mounted \ufffd" in hub.tool("memory_search", cwd=project, q="orca")["text"]

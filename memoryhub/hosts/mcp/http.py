@@ -4,7 +4,7 @@ import asyncio
 import functools
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -13,11 +13,13 @@ from django.core.handlers.asgi import ASGIRequest
 from django.db import connections
 from pydantic import ValidationError
 
+from memoryhub import limits
 from memoryhub.accounts import tokens
 from memoryhub.accounts.callers import Caller
 from memoryhub.context import tools
 from memoryhub.context.api import ToolCallIn
 from memoryhub.errors import Invalid, Refusal, Unauthorized
+from memoryhub.hosts.mcp import surrogates
 from memoryhub.phrases import phrase
 from memoryhub.validation import InvalidFields, problems_of
 from memoryhub.web import bodies
@@ -46,7 +48,19 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
     sessions = import_module("mcp.server.streamable_http_manager").StreamableHTTPSessionManager
     manager = sessions(server, json_response=True, stateless=True)
     async with manager.run():
-        await manager.handle_request(scope | {CALLER: caller}, receive, send)
+        await manager.handle_request(scope | {CALLER: caller}, _mending(receive), send)
+
+
+def _mending(receive: Any) -> Any:
+    async def mended() -> Any:
+        message = await receive()
+        body = bytearray(message.get("body", b""))
+        while message.get("more_body") and len(body) <= limits.REQUEST_BYTES:  # the SDK refuses less than that
+            message = await receive()
+            body += message.get("body", b"")
+        return message | {"body": surrogates.mended(bytes(body))}
+
+    return mended
 
 
 @functools.cache
@@ -84,11 +98,11 @@ def _definitions(context: "Context") -> list[dict[str, Any]]:
 
 
 @_database()
-def _call(context: "Context", name: str, body: dict[str, Any]) -> dict[str, Any]:
+def _call(context: "Context", name: str, body: dict[str, Any], _roots: Sequence[str]) -> dict[str, Any]:
     caller, call = _request(context, body)
     if call.cwd or call.workspace:
         workspace = resolve.named(caller, call.cwd, call.workspace)
-    elif len(visible := access.visible(caller)[:2]) == 1:
+    elif len(visible := access.visible(caller)[:2]) == 1 or (visible and call.args.get("workspace")):
         workspace = visible[0]
     else:
         raise Invalid(
