@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from django.utils import timezone
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from memoryhub import limits
 from memoryhub.config import store
@@ -56,6 +56,20 @@ class SaveArguments(BaseModel):
     title: str = Field(default="", max_length=MAX_TITLE_CHARS, description="For an entry: words to find it by.")
     tags: list[Annotated[str, Field(max_length=40)]] = Field(default=[], max_length=10)
     importance: Literal["low", "medium", "high"] = "medium"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        """Models write null for an argument that they have no use for."""
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+    @field_validator("tags", mode="before")
+    @classmethod
+    def _listed(cls, tags: Any) -> Any:
+        """They also write a list as "a, b", or as its JSON."""
+        if not isinstance(tags, str):
+            return tags
+        return [tag for part in re.split("[,，、;；]", tags) if (tag := part.strip("[]\"' \n"))]
 
 
 class RetractArguments(BaseModel):

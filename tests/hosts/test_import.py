@@ -2,6 +2,7 @@ import io
 import json
 import re
 import shutil
+import tracemalloc
 from datetime import timedelta
 from pathlib import Path
 from unittest.mock import Mock
@@ -11,8 +12,12 @@ import time_machine
 from django.core.management import CommandError
 from django.utils import timezone
 
+from memoryhub.accounts.owner import owner
+from memoryhub.hosts.importing import workers
+from memoryhub.hosts.status import last_arrivals
 from memoryhub.journal.models import Event, Session, Turn
 from memoryhub.workspaces.models import Workspace
+from tests.support.histories import claude_log, claude_row, prompts, save
 
 DATA = Path(__file__).parent / "data"
 pytestmark = pytest.mark.django_db
@@ -108,3 +113,70 @@ def test_a_dsh_fork_keeps_its_parents_events_but_not_their_turns(run, tmp_path):
     assert "sessions 1, turns 2." in run("import", tmp_path / "fork.jsonl")
     assert Session.objects.get().title.startswith("Commit it.")
     assert Event.objects.filter(text__startswith="The cart test fails").exists()
+
+
+@pytest.mark.parametrize("later", [["--consent"], [DATA / "dsh/en-conventions.v4.jsonl"]], ids=["consent", "again"])
+def test_model_calls_that_were_declined_can_be_allowed_later(later, run, api, model, run_jobs, monkeypatch):
+    def answer(word, *arguments):
+        monkeypatch.setattr("sys.stdin", io.StringIO(word))
+        output = run("import", *arguments)
+        with time_machine.travel(timezone.now() + timedelta(hours=1)):
+            run_jobs()
+        return output
+
+    api.use_model(model)
+    model.default = {"action": "skip"}
+    answer("n", DATA / "dsh/en-conventions.v4.jsonl")
+    assert re.search("would cause: [1-9]", answer("n", *later) + answer("y", "--dry-run", *later))
+    assert not model.requests
+    answer("y", *later)
+    assert "Conventional Commits" in json.dumps(model.requests)
+    assert "without model calls: 0." in answer("y", "--consent")
+
+
+def test_an_import_does_not_show_a_host_as_connected(run, api):
+    run("import", "--yes", DATA / "transcripts")
+    assert last_arrivals(owner()) == {}
+    turns = [{"turn": 1, "user": "Hi.", "assistant": "Hello."}]
+    api.post("ingest", {"session": {"id": "a", "cwd": "/no-such-folder/a", "host": "codex"}, "turns": turns})
+    assert list(last_arrivals(owner())) == ["codex"]
+
+
+@pytest.mark.parametrize("line", ["[{}]", '{{"type": "user", "message": {{"content": [{}]}}}}'])
+def test_a_line_of_millions_of_objects_costs_little_and_stops_nothing(line, run, tmp_path):
+    save(tmp_path / "a.jsonl", text := line.format(",".join(["{}"] * 2_000_000)) + "\n")
+    save(tmp_path / "b.jsonl", text + claude_log("b", "/no-such-folder/shop", {1: "One."}))
+    errors = io.StringIO()
+    tracemalloc.start()
+    with pytest.raises(CommandError, match="could not be imported: 1"):
+        run("import", tmp_path, stderr=errors)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "a.jsonl: Line 1 has too many parts." in errors.getvalue()
+    assert prompts() == {"b": ["One."]}
+    assert peak < 8 * len(text)
+
+
+@pytest.mark.parametrize("later", ["", "private"], ids=["started there", "went there"])
+def test_a_session_in_an_ignored_folder_stays_out(later, run, tmp_path, project):
+    save(project / later / ".memoryhub-ignore", "")
+    text = claude_log("a", project / "src", {1: "One."}) + claude_row("a", project / later, 9, "user", "Two.")
+    assert ".memoryhub-ignore" in run("import", save(tmp_path / "logs/a.jsonl", text))
+    assert not Workspace.objects.exists()
+
+
+def test_a_large_import_is_redacted_by_its_workspaces_settings_on_other_cores(hub, tmp_path, project):
+    hub.tool("memory_search", cwd=project, q="a")
+    hub.configure("knowledge", {"redact": {"patterns": ["ACME-[0-9]+"]}}, cwd=project)
+    padding = json.dumps({"type": "progress", "data": "x" * (workers.WORTH_BYTES // 4)}) + "\n"
+    for number in range(5):
+        save(
+            tmp_path / f"logs/{number}.jsonl",
+            claude_log(f"s{number}", project, {0: "Shared.", number + 1: "ACME-77"}) + padding,
+        )
+    save(tmp_path / "logs/bad.jsonl", "not json\n")
+    done = hub.run("import", tmp_path / "logs")
+    assert "sessions 5, turns 6." in done.stdout
+    assert "bad.jsonl: Line 1" in done.stderr
+    sessions = {session["id"]: session for session in hub.items("sessions", cwd=project)}
+    assert (sessions["s0"]["turns"], sessions["s4"]["title"]) == (2, "[REDACTED]")

@@ -185,3 +185,12 @@ def test_half_an_emoji_does_not_lose_the_call(transport, hub, project):
                 answer = json.loads(relay.stdout.readline())
     assert not answer["result"]["isError"]
     assert "😀 build needs C:\\ud800 mounted \ufffd" in hub.tool("memory_search", cwd=project, q="orca")["text"]
+
+
+@pytest.mark.parametrize(
+    ("tags", "kept"),
+    [(None, []), ("", []), ("queue", ["queue"]), ("queue，队列", ["queue", "队列"]), ('["a b", "c"]', ["a b", "c"])],
+)
+def test_memory_save_takes_tags_as_models_write_them(tags, kept, hub, project):
+    assert not save(over_http(hub, cwd=project), tags=tags, title=None, importance=None).is_error
+    assert hub.tool("memory_search", cwd=project, q="narwhal")["hits"][0]["tags"] == kept
