@@ -51,11 +51,11 @@ def place(session: Session, piece: Conversation) -> tuple[list[NewEvent], Placem
             last = Placement(last.shift)
         elif number := own.get(prompt.meta["mark"]):
             last = Placement(stored.passed(number) - turn)
+        elif turn <= copied_to:
+            last = Placement(last.shift, is_dropped=True)
         elif found := stored.take(turn, prompt):
             fits = found.is_bare or _source(found.mark) == _source(prompt.meta["mark"])
             last = Placement(found.number - turn, not (fits or (found.is_open and not found.mark)))
-        elif turn <= copied_to:
-            last = Placement(last.shift, is_dropped=True)
         else:
             last = Placement(stored.free_number(turn + last.shift) - turn)
         placements[turn] = last

@@ -17,9 +17,8 @@ from memoryhub.accounts.callers import Caller
 from memoryhub.config.redaction import Filter, redactor_for
 from memoryhub.database import write_transaction
 from memoryhub.errors import Refusal
-from memoryhub.journal.appending import session_digest
 from memoryhub.journal.events import Kind
-from memoryhub.journal.models import Event, Tombstone
+from memoryhub.journal.models import Event, Tombstone, session_digest
 from memoryhub.receipts.models import Delivery, Receipt
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Workspace

@@ -27,7 +27,9 @@ from memoryhub.store.erasing.scrub import Scrub, as_name, in_markdown, ours, pla
 from memoryhub.store.models import Version
 from memoryhub.workspaces.models import Workspace
 
-_KEYS = {"name": as_name, MARKER_KEY: ours} | dict.fromkeys(("description", "whentouse", "metadata"), plain)
+_KEYS = {"name": as_name, MARKER_KEY: ours} | dict.fromkeys(
+    ("description", "whentouse", "when_to_use", "metadata"), plain
+)
 # The name in the path of a skill's own file. `~2` marks the second archived one.
 _OWN_FILE = re.compile(r"([^/\\~]+)((?:~\d+)?(?:[/\\]skill)?\.md)\Z", re.IGNORECASE)
 

@@ -130,7 +130,7 @@ def test_model_calls_that_were_declined_can_be_allowed_later(later, run, api, mo
     assert re.search("would cause: [1-9]", answer("n", *later) + answer("y", "--dry-run", *later))
     assert not model.requests
     answer("y", *later)
-    assert "Conventional Commits" in json.dumps(model.requests)
+    assert "Conventional Commits" in str(model.requests)
     assert "without model calls: 0." in answer("y", "--consent")
 
 

@@ -10,7 +10,6 @@ import pytest
 from django.core.management import CommandError
 
 from memoryhub.hosts.importing import running
-from tests.support.api import ok
 from tests.support.histories import claude_log, save
 
 DATA = Path(__file__).parent / "data"
@@ -79,7 +78,7 @@ def test_an_import_that_was_cut_off_goes_on_without_sending_sessions_again(
     assert "nothing new: 1." in send(logs)
     assert turns(hub, project) == {"s0": 3, "s1": 3, "s2": 3}
     assert not any(b"Prompt 0" in body for _path, body in proxy.seen)
-    assert ok(hub.post("forget", {"text": "hunter2-Xy77", "dry_run": True}))["count"] == 0
+    assert all(each["title"].endswith("password=[REDACTED]") for each in hub.items("sessions", cwd=project))
 
 
 def test_it_waits_as_long_as_it_is_told_to(send, logs, proxy, hub, project, monkeypatch):

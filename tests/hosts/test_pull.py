@@ -53,3 +53,17 @@ def test_pull_leaves_originals_alone_and_keeps_the_last_good_copy(hub, run, proj
     original.unlink()
     assert "removed" in pull(clone)
     assert not copy.parent.exists()
+
+
+@pytest.mark.parametrize("keys", ["whenToUse: Before a tag.", "metadata:\n  whenToUse: Before a tag."])
+def test_claude_codes_copies_have_its_spelling_of_when_to_use(keys, hub, run, project, tmp_path):
+    text = f"---\nname: releasing\ndescription: Releases.\ndistilled-by: dsh-distill\n{keys}\n---\n\n- Tag first.\n"
+    (project / FOLDER / "releasing").mkdir(parents=True)
+    (project / FOLDER / "releasing/SKILL.md").write_text(text)
+    slug = hub.ingest("Hello.", cwd=str(project), host="claude-code")["workspace"]
+    hub.settle()
+    (tmp_path / "clone/.claude").mkdir(parents=True)
+    run("pull", tmp_path / "clone", "--workspace", slug, "--url", hub.url, "--token", hub.token)
+    for top in (project, tmp_path / "clone"):
+        assert "\nwhen_to_use: Before a tag.\n" in (top / ".claude/skills/releasing/SKILL.md").read_text()
+        assert (top / FOLDER / "releasing/SKILL.md").read_text() == text

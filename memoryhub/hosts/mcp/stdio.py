@@ -13,6 +13,7 @@ import django
 from mcp.server.stdio import stdio_server
 
 from memoryhub.errors import Forbidden, Invalid, Refusal
+from memoryhub.files import kept_out
 from memoryhub.hosts import editors
 from memoryhub.hosts.client import checkout
 from memoryhub.hosts.mcp import server, surrogates
@@ -38,7 +39,7 @@ def serve(connection: Connection) -> None:
     def call(context: server.Context, name: str, body: dict[str, Any], roots: Sequence[str]) -> dict[str, Any]:
         folder = body["cwd"] if isinstance(body.get("cwd"), str) else _project(roots)
         if checkout.is_ignored(folder):
-            raise Forbidden(phrase("Left out because of a %(name)s file.", name=checkout.IGNORE_FILE))
+            raise Forbidden(phrase("Left out because of a %(name)s file.", name=kept_out.MARKER))
         is_guess = not (roots or os.environ.get(PROJECT_VARIABLE) or body.get("cwd") or body.get("workspace"))
         # Some hosts start their servers in the home folder, or in their own.
         if (

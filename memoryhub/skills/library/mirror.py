@@ -18,6 +18,7 @@ from memoryhub.skills.library import sharing
 from memoryhub.skills.library.shelves import FILE_NAME, Scope, Shelf, Skill, shelf_of
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.store import copies
+from memoryhub.store.claude_spelling import for_claude_code, text_for_claude_code
 from memoryhub.workspaces import checkouts
 
 CLAUDE_CODE = "claude-code"
@@ -59,7 +60,7 @@ def differing_copy(skill: Skill) -> str:
     with suppress(Refusal):
         for root in _own_roots(skill.shelf)[:1]:
             text = storage.read(inside(root, skill.name, FILE_NAME)).text
-            return text if text != skill.file.text else ""
+            return text if text not in (skill.file.text, text_for_claude_code(skill.file.text)) else ""
     return ""
 
 
@@ -133,6 +134,8 @@ def _sync_root(shelf: Shelf, root: Path, *, add: bool) -> None:
 
         held = {skill: cause for skill in due if (cause := sharing.obstacle(skill))}
         originals = {skill.name: sharing.as_original(skill) for skill in due if skill not in held}
+        if root.parent.name == ".claude" or root in _own_roots(shelf):
+            originals = {name: for_claude_code(original) for name, original in originals.items()}
         copies.sync(root, originals, obsolete=obsolete)
     for cause in held.values():
         raise Conflict(cause)

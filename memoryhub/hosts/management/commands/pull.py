@@ -15,6 +15,7 @@ from memoryhub.hosts.record import SHARED_SKILLS
 from memoryhub.hosts.setup.connection import Connection
 from memoryhub.hosts.setup.locating import add_server_options, locate
 from memoryhub.phrases import phrase
+from memoryhub.store.claude_spelling import for_claude_code
 from memoryhub.store.copies import Copy, Original, Result, sync
 
 WORDS = {
@@ -53,7 +54,8 @@ class Command(commands.Command):
             return copy.pulled and copy.folder.name not in held and not problems
 
         for target in dict.fromkeys([SHARED_SKILLS, *(host.skills_folder for host in used)]):
-            results = sync(inside(top, target), skills, obsolete=obsolete, pulled=True, dry_run=dry_run)
+            spelled = skills if target == SHARED_SKILLS else {name: for_claude_code(skills[name]) for name in skills}
+            results = sync(inside(top, target), spelled, obsolete=obsolete, pulled=True, dry_run=dry_run)
             for name, result in results.items():
                 self.stdout.write(f"{target}/{name}: {_(WORDS[result])}")
         for name, cause in held.items():
