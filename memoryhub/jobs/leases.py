@@ -9,6 +9,7 @@ from datetime import timedelta
 
 from django.db import DatabaseError, close_old_connections
 from django.db.models import Exists, F, QuerySet
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from memoryhub.database import write_transaction
@@ -51,7 +52,7 @@ def _take(jobs: QuerySet[Job], pk: int, **changes: bool) -> Job | None:
 
 def release_all() -> None:
     """For the start of a single-process server: no other worker exists, so every lease is stale."""
-    Job.objects.exclude(claim="").update(claim="", lease_until=None, attempts=F("attempts") - 1)
+    Job.objects.exclude(claim="").update(claim="", lease_until=None, attempts=Greatest(F("attempts") - 1, 0))
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from memoryhub.errors import Refusal
 from memoryhub.files import storage
 from memoryhub.files.paths import inside
 from memoryhub.skills.document import Document
+from memoryhub.skills.guards.models import Guard, Mode
 from memoryhub.skills.lessons import files, items, proposals, reading
 from memoryhub.skills.library import mirror, sharing
 from memoryhub.skills.library.shelves import FILE_NAME, REPEAT_MARK, Scope, Shelf, Skill, shelf_of
@@ -138,8 +139,14 @@ def _merged(workspace: Workspace) -> None:
                 proposals.rebuild(shelf_of(workspace, Scope(scope)), name)
 
 
+def _either_guard(kept: Guard, other: Guard) -> None:
+    """Of a lesson that both had."""
+    if kept.mode == Mode.OFF and other.mode != Mode.OFF:
+        kept.mode, kept.paused_from, kept.command, kept.path = other.mode, "", other.command, other.path
+
+
 moving = Moving(
-    [Clash(Lesson, by=("user", "scope", "text", "state", "retires"))],
+    [Clash(Lesson, by=("user", "scope", "text", "state", "retires")), Clash(Guard, _either_guard)],
     files=_files,
     join=_join,
     settle=_settle,

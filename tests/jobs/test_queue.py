@@ -8,6 +8,7 @@ from memoryhub.errors import NotFound
 from memoryhub.jobs import leases, queue, runner
 from memoryhub.jobs.kinds import KINDS, Lane, Wait, job
 from memoryhub.jobs.models import Job
+from memoryhub.operations.pausing import jobs_paused
 from memoryhub.phrases import phrase
 from tests.support.api import ok
 
@@ -187,3 +188,9 @@ def test_after_the_clock_is_put_back_jobs_wait_only_as_long_as_they_were_meant_t
         queue.follow_the_clock()
         runner.run_due()
         assert set(ran[1:]) == expected
+
+
+def test_a_server_starts_after_a_kill_while_jobs_were_paused(db):
+    with jobs_paused():
+        leases.release_all()
+        assert not Job.objects.exclude(claim="").exists()

@@ -153,6 +153,13 @@ def test_one_session_id_in_both(api, run_jobs, theirs, ours, sessions):
     assert all(len(found(api, animal)) == 1 for animal in {*theirs, *ours})
 
 
+def test_a_lesson_that_both_had_keeps_its_guard(api):
+    for cwd, mode in (("/none/a", "block"), ("/none/b", "off")):
+        ok(api.put(f"lessons/{teach(api, cwd, SHARED)['id']}/guard", {"mode": mode, "command": "npm install"}))
+    merge(api, "a", "b")
+    assert [each["mode"] for each in api.context("", "/none/b")["guards"]] == ["block"]
+
+
 def test_a_session_that_went_on_in_the_other_is_put_together(api, run_jobs):
     log = Path(__file__).parents[1] / "hosts/data/dsh/en-conventions.v4.jsonl"
     events = [json.loads(line) for line in log.read_text("utf-8").splitlines()[1:]]

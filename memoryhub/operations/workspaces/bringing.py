@@ -3,18 +3,17 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import count
 from pathlib import Path, PurePosixPath
 
 from memoryhub import plugins
 from memoryhub.errors import Invalid, TooLarge
 from memoryhub.files import conflicts, storage
-from memoryhub.operations.pausing import jobs_paused
 from memoryhub.operations.workspaces import declared
 from memoryhub.store import writes
 from memoryhub.workspaces.declarations import Brought, Moving
-from memoryhub.workspaces.models import Workspace, hosted_root
+from memoryhub.workspaces.models import Workspace
 
 ADDED, JOINED = "added", "joined"
 _DOOMED = ".removed"
@@ -47,13 +46,6 @@ def empty_hosted(workspace: Workspace, target: Workspace) -> None:
     for parent, _folders, _names in os.walk(hosted.root, topdown=False):
         with suppress(OSError):
             Path(parent).rmdir()
-
-
-@contextmanager
-def exclusively() -> Iterator[None]:
-    """No job runs meanwhile, and no other workspace is moved, merged or deleted."""
-    with storage.locked(hosted_root("")), jobs_paused():
-        yield
 
 
 def _files(plugin: plugins.Plugin, source: Workspace) -> Iterator[Brought]:

@@ -13,10 +13,10 @@ from memoryhub.accounts.callers import Caller
 from memoryhub.database import write_transaction
 from memoryhub.errors import Refusal
 from memoryhub.files import storage
-from memoryhub.jobs import queue, runner
+from memoryhub.jobs import queue
 from memoryhub.jobs.kinds import Lane, job
 from memoryhub.jobs.models import Job
-from memoryhub.operations.workspaces import bringing, declared
+from memoryhub.operations.workspaces import declared, taking_turns
 from memoryhub.store.erasing.folders import File, Folder
 from memoryhub.workspaces import access, naming
 from memoryhub.workspaces.models import FormerSlug, Role, Workspace, hosted_root
@@ -24,12 +24,12 @@ from memoryhub.workspaces.models import FormerSlug, Role, Workspace, hosted_root
 
 def delete(caller: Caller, workspace: Workspace) -> None:
     access.require(caller, workspace, Role.ADMIN)
-    runner.run_now(queue.new_job(delete_workspace, workspace.pk, payload={"slug": workspace.slug}))
+    taking_turns.run_next(queue.new_job(delete_workspace, workspace.pk, payload={"slug": workspace.slug}))
 
 
 @job("workspaces.delete", _("Delete a workspace"), lane=Lane.MODEL)
 def delete_workspace(job: Job) -> None:
-    with bringing.exclusively():
+    with taking_turns.alone():
         if workspace := Workspace.objects.filter(pk=job.key).first():
             for folder, path in list(_removable(workspace)):
                 path.unlink(missing_ok=True)

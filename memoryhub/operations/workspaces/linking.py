@@ -15,7 +15,7 @@ from memoryhub.errors import Conflict, Forbidden, Invalid
 from memoryhub.jobs import queue, runner
 from memoryhub.jobs.kinds import Lane, job
 from memoryhub.jobs.models import Job
-from memoryhub.operations.workspaces import bringing, declared
+from memoryhub.operations.workspaces import bringing, declared, taking_turns
 from memoryhub.phrases import phrase
 from memoryhub.workspaces import access, checkouts, locations, matching, naming, places
 from memoryhub.workspaces.models import Role, Sign, Workspace, hosted_root
@@ -43,7 +43,7 @@ def settle(job: Job) -> None:
 def empty(job: Job) -> None:
     """A job that began before the move may have added to them since they were copied."""
     assert job.workspace
-    with bringing.exclusively():
+    with taking_turns.alone():
         job.workspace.refresh_from_db()
         bringing.empty_hosted(job.workspace, job.workspace)
 
@@ -87,7 +87,7 @@ def place_for(caller: Caller, workspace: Workspace, folder: str) -> Place | None
 def relink(caller: Caller, workspace: Workspace, place: Place | None) -> None:
     """`place` is from `place_for`. The files in the old folder stay there."""
     home = place.home if place else None
-    with bringing.exclusively():
+    with taking_turns.alone():
         _move(workspace, home)
         with write_transaction():
             workspace.stays_hosted = home is None

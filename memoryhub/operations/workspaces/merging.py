@@ -10,10 +10,10 @@ from memoryhub.accounts.callers import Caller
 from memoryhub.database import write_transaction
 from memoryhub.errors import Invalid
 from memoryhub.ingest.jobs import follow_jobs
-from memoryhub.jobs import queue, runner
+from memoryhub.jobs import queue
 from memoryhub.jobs.kinds import Lane, job
 from memoryhub.jobs.models import Job
-from memoryhub.operations.workspaces import bringing, declared, journals, rows
+from memoryhub.operations.workspaces import bringing, declared, journals, rows, taking_turns
 from memoryhub.phrases import phrase
 from memoryhub.workspaces import access, checkouts, naming
 from memoryhub.workspaces.models import FormerSlug, Role, Workspace
@@ -31,7 +31,7 @@ def check(caller: Caller, source: Workspace, target: Workspace) -> dict[str, str
 def merge(caller: Caller, source: Workspace, target: Workspace) -> Workspace:
     check(caller, source, target)
     payload = {"source": source.pk, "slug": source.slug, "folder": source.folder}
-    runner.run_now(queue.new_job(merge_workspaces, source.pk, workspace=target, payload=payload))
+    taking_turns.run_next(queue.new_job(merge_workspaces, source.pk, workspace=target, payload=payload))
     return Workspace.objects.get(pk=target.pk)
 
 
@@ -46,7 +46,7 @@ def outcome(source: Workspace, target: Workspace) -> Workspace:
 @job("workspaces.merge", _("Merge two workspaces"), lane=Lane.MODEL)
 def merge_workspaces(job: Job) -> None:
     assert job.workspace
-    with bringing.exclusively():
+    with taking_turns.alone():
         target = Workspace.objects.get(pk=job.workspace.pk)
         if source := Workspace.objects.filter(pk=job.payload["source"]).exclude(pk=target.pk).first():
             _bring(source, target)
