@@ -29,7 +29,8 @@ from memoryhub.skills.schema import DistillSettings
 from memoryhub.workspaces.models import Workspace
 
 _CUE_TURNS = 500
-_TURNS_A_CALL, _TOKENS_A_TURN = 35, 230  # as measured by benchmarks/lessons.py
+_TURNS_A_CALL, _TOKENS_A_TURN = 32, 160  # as measured on real histories
+_TOKENS_A_CALL = 1500  # the instructions, and a guess at the lessons
 
 
 @job("distill.cues", _("Look for stated rules"))
@@ -140,10 +141,11 @@ def estimate_backlog(workspaces: Sequence[Workspace]) -> dict[str, int]:
     counts = (
         backlog(workspaces).values("workspace").annotate(turns=Count("pk"), sessions=Count("session", distinct=True))
     )
+    calls = sum(ceil(each["turns"] / _TURNS_A_CALL) for each in counts)
     return {
         "sessions": sum(each["sessions"] for each in counts),
-        "calls": sum(ceil(each["turns"] / _TURNS_A_CALL) for each in counts),
-        "input_tokens": _TOKENS_A_TURN * sum(each["turns"] for each in counts),
+        "calls": calls,
+        "input_tokens": _TOKENS_A_CALL * calls + _TOKENS_A_TURN * sum(each["turns"] for each in counts),
     }
 
 
