@@ -77,7 +77,7 @@ class Item:
 class Recurring(Item):
     """An error that came back. `time` is when it last did, and `text` what fixed it, if that is known."""
 
-    times: int  # that it has happened in all
+    times: int  # the turns in which it has happened
     lesson: str  # a rule made of it, or the start of one
     is_plain: bool  # whether that will do as it stands
 

@@ -39,20 +39,23 @@ def index(request: HttpRequest) -> HttpResponse:
     whole_site = caller.is_site_admin and chosen_workspace(request) is None
     spending = usage.by_day(None if whole_site else workspaces, CHART_DAYS)
     learned = _learned(list(workspaces))
-    context = _leading(request, list(workspaces)) | {
-        "has_sessions": Session.objects.filter(workspace__in=workspaces).exists(),
-        "has_route": find_route("", "") is not None,
-        "pending_count": decisions.waiting(pending),
-        "pending": decisions.in_order(pending)[:_LISTED],
-        "learned": learned,
-        "learned_count": sum(count for _package, _title, count, _items in learned),
-        "tokens_today": spending[-1].tokens,
-        "budget": usage.budget(),
-        "stuck_count": stuck.count(),
-        "stuck": [(title_of(job), job) for job in stuck[:_LISTED]],
-        "activity": _activity(workspaces),
-        "spending": usage_chart(spending),
-    }
+    context = (
+        _leading(request, list(workspaces))
+        | {
+            "has_sessions": Session.objects.filter(workspace__in=workspaces).exists(),
+            "has_route": find_route("", "") is not None,
+            "pending_count": decisions.waiting(pending),
+            "pending": decisions.in_order(pending.filter(parts=0))[:_LISTED],  # the rest are listed lesson by lesson
+            "learned": learned,
+            "learned_count": sum(count for _package, _title, count, _items in learned),
+            "tokens_today": spending[-1].tokens,
+            "budget": usage.budget(),
+            "stuck_count": stuck.count(),
+            "stuck": [(title_of(job), job) for job in stuck[:_LISTED]],
+            "activity": _activity(workspaces),
+            "spending": usage_chart(spending),
+        }
+    )
     return render(request, "dashboard/overview.html", context)
 
 

@@ -34,7 +34,8 @@ class KnownError:
     @property
     def title(self) -> str:
         """The command stands in for an output that has expired."""
-        return self.failed.error.line if self.failed.error else self.failed.command
+        line = self.failed.error.line if self.failed.error else self.failed.command
+        return re.sub(rf"(?<![\w.]){re.escape(self.failed.cwd)}[/\\]", "", line) if self.failed.cwd else line
 
     @property
     def actions(self) -> str:
@@ -83,21 +84,21 @@ def described(group: dict[str, Any]) -> KnownError:
 
 def in_overview(workspaces: Sequence[Workspace], since: datetime) -> Recurrences:
     handed = Delivery.objects.filter(workspace__in=workspaces, key__startswith=recalling.key_of(""), at__gte=since)
-    spread = {"sessions": Count("turn__session", distinct=True), "turns": Count("turn", distinct=True)}
-    again = groups(Failure.objects.filter(workspace__in=workspaces)).annotate(**spread)
+    again = groups(Failure.objects.filter(workspace__in=workspaces)).annotate(turns=Count("turn", distinct=True))
     # Within one turn, an error that comes back is only an agent at work on it.
-    again = again.filter(turns__gt=1, is_dismissed=False).order_by("-sessions", "-times", "-last", "signature")
+    again = again.filter(turns__gt=1, is_dismissed=False).order_by("-turns", "-times", "-last", "signature")
     listed = [
         Recurring(
             title=each.title,
             url=recalling.url_of(each.failure),
             workspace=each.failure.workspace,
             time=each.last,
-            times=each.times,
+            times=group["turns"],
             text=each.actions,
             lesson=each.as_lesson,
             is_plain=0 < len(each.actions) <= _PLAIN_CHARS and not any(call.files for call in each.fix),
         )
-        for each in map(described, again[:_IN_OVERVIEW])
+        for group in again[:_IN_OVERVIEW]
+        for each in [described(group)]
     ]
     return Recurrences(listed, again.count(), handed.count())

@@ -25,7 +25,7 @@ _RETRY, _SAME_PROMPT = timedelta(hours=6), 0.9
 _START_CHARS = 500
 
 _CUT = re.compile(
-    r"\.{2,}|[，；;：]|: |(?<=[一-鿿]),|, | ,|\b(?:feel free to|go ahead and|(?=make sure|ensure))\b", re.I
+    r"\.{2,}|[，；;：]|: |(?<=[一-鿿]),|, | ,| & |\b(?:feel free to|go ahead and|(?=make sure|ensure))\b", re.I
 )
 _LEAD_IN = re.compile(
     r"(?:(?:and|also|then|but|so|now|ok|okay|yes|again|please|pls|just|great|good|can you|could you|let'?s|directly)"
@@ -41,14 +41,15 @@ _ORDER = re.compile(
 # These say how to work, whatever the task.
 _STANDING = re.compile(
     r"^(?:always|never|don't|dont|do not|no need to|make sure|ensure|remember|use|keep|follow|avoid|stick|reply|answer|"
-    r"respond|only|leave|be)\b|\b(?:you|we) (?:must|always|never|only)\b|"
+    r"respond|only|leave|be)\b|\b(?:you|we) (?:must|always|never|only (?:do|use))\b|"
     r"不要|不需要|不用|^别|禁止|必须|务必|记得|一定要|^只能(?:修改|用)|^(?:首?先)?使?用(?!户)|^每次"
 )
 _BAN = re.compile(
     r"^(?:never|don't|dont|do not|no need|avoid)\b(?! forget)|\bnever\b|不要(?!忘)|不需要|不用|^别(?!忘)|禁止"
 )
 _LEANS = re.compile(
-    r"\b(?:this|these|those|it|them|above|below|following|attached)\b|以下|如下|上述|以上|[这這][个個些]", re.I
+    r"\b(?:this|that \w+$|these|those|it|them|above|below|following|attached)\b|以下|如下|上述|以上|[这這][个個些]",
+    re.I,
 )
 _PASSING = re.compile(r"\b(?:yet|for now|today|this (?:time|once))\b|暂时|这次|继续|[:?]\W*$")
 _URGING = re.compile(
@@ -62,6 +63,7 @@ _SIGH = re.compile(
 )
 _TAIL = re.compile(r" (?:for|to|after|before|when|once|so|as|because) ")
 _NAMES_A_TOOL = re.compile(r"(?:[Uu]se |使?用 ?)`?([A-Za-z][\w-]+)`?(?:$| to | for | ?[一-鿿])", re.ASCII)
+_BUILDS = re.compile("add |write |check |test |还?需?要|只需要|先", re.IGNORECASE)
 _LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
 _FOLDERS = re.compile(r"(?<![\w/\\.-])[@#]?(?:[\w.-]*[/\\]){2,}", re.ASCII)
 # A request made of nothing else is a day's routine, which nobody wants done unasked.
@@ -114,7 +116,10 @@ def find(messages: Iterable[Message]) -> list[Echo]:
                 for term in order.subject:
                     with_term[term].append(len(groups))
                 groups.append([(message, order)])
-    echoes = sorted(filter(None, map(_echo, groups)), key=lambda echo: -len(echo.sayings))
+    echoes = sorted(
+        filter(None, (_echo(group) for group in groups if len(group) > 1)),
+        key=lambda echo: (-len(echo.sayings), not any(order.is_standing for _message, order in echo.sayings)),
+    )
     return list({echo.text: echo for echo in reversed(echoes)}.values())[::-1]
 
 
@@ -197,7 +202,8 @@ def _echo(group: list[tuple[Message, Order]]) -> Echo | None:
     orders = {message.turn: order for message, order in reversed(group)}
     said = [(message, orders[message.turn]) for message in occasions(message for message, _order in group)]
     newest = [order for _message, order in said[::-1][:_COMPARED]]
-    if len(said) < (2 if any(order.is_standing for order in newest) else 3):
+    # In two sessions, a request to build something is the same piece of work going on.
+    if len(said) < (3 if all(_BUILDS.match(order.text) for order in newest) else 2):
         return None
     typical = max(newest, key=lambda a: (a.is_standing, sum(_likeness(a, b) for b in newest), -len(a.text)))
     # The rest of its sentence may be its condition, if that came back too.

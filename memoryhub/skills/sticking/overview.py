@@ -26,7 +26,7 @@ from memoryhub.workspaces import access as workspace_access
 from memoryhub.workspaces.models import Role, Workspace
 
 _LEAST_WEEKS, _MOST_WEEKS = 8, 52
-_LISTED = 30
+_SHOWN, _LISTED = 5, 30
 _QUOTES = 5
 _ERROR_QUOTE_CHARS = 80
 _EPOCH = datetime(2000, 1, 1, tzinfo=UTC)  # an earlier time is a wrong clock
@@ -42,6 +42,11 @@ def lead(request: HttpRequest, workspaces: Sequence[Workspace], since: datetime,
     listed = [each for each in found if len(each.by_session) > 1 and (each.is_open or _is_new(each.lesson))]
     rows = [_repeat(caller, each, named, writable) for each in listed[:_LISTED]]
     faults = list(filter(None, (_error(error, approved, writable) for error in errors)))
+    pending = access.listed(caller, workspaces).filter(state=LessonState.PENDING)
+    plain = pending.filter(retires=False, replaces=None).exclude(
+        pk__in=[each.lesson.pk for each in listed if each.lesson]
+    )
+    once = plain.order_by("-pk")[: max(_SHOWN - len(rows), 0)]
     for key, row in enumerate((*rows, *faults)):
         row["key"] = key
     context = {
@@ -49,7 +54,8 @@ def lead(request: HttpRequest, workspaces: Sequence[Workspace], since: datetime,
         "back": "overview",
         "repeats": rows,
         "errors": faults,
-        "waiting": access.listed(caller, workspaces).filter(state=LessonState.PENDING).count(),
+        "waiting": pending.count(),
+        "once": once,
         "names_workspace": len(workspaces) > 1,
     }
     stopped = Firing.objects.filter(workspace__in=workspaces, mode=Mode.BLOCK, time__gte=since).count()

@@ -68,7 +68,7 @@ def find(caller: Caller, workspaces: Sequence[Workspace]) -> list[Repeat]:
         for message, order in echo.sayings:
             repeat.by_session.setdefault(message.session, Said(rows[message.turn], order.sentence))
     live = [each for each in repeats.values() if each.is_open or each.approved_at]
-    return sorted((*live, *unknown), key=lambda each: (-len(each.by_session), each.text))
+    return sorted((*live, *unknown), key=lambda each: -len(each.by_session))
 
 
 def keep(caller: Caller, home: Lesson | Workspace, text: str, turns: Iterable[Turn], *, everywhere: bool) -> None:
