@@ -17,15 +17,15 @@ from memoryhub.ingest.schemas import IngestIn
 from memoryhub.workspaces import resolve
 from memoryhub.workspaces.models import Role
 
-_CONVERSATIONS = Path(__file__).with_name("demo.json")
+_FILES = ("demo_earlier.json", "demo.json")  # the weeks in which things were said again and again; the last days
 _WITHOUT_SIDE_EFFECTS = {"providerName": "rules", "targetRoot": "project"}
 
 
 def load(caller: Caller) -> None:
     """Into hosted workspaces and with no model call, so it costs nothing and stays in the data folder."""
     conversations, remembered = [], []
-    for session in json.loads(_CONVERSATIONS.read_text("utf-8")):
-        remembered += [(session, fact) for fact in session.pop("remembered")]
+    for session in (each for name in _FILES for each in json.loads(Path(__file__).with_name(name).read_text("utf-8"))):
+        remembered += [(session, fact) for fact in session.pop("remembered", [])]
         start = timezone.now() - timedelta(hours=session.pop("hours_ago"))
         turns = [
             turn | {"turn": number, "time": start + timedelta(minutes=4 * number)}

@@ -200,3 +200,24 @@ def test_the_page_switches_on_only_what_it_has_shown_tried(api, site):
 def test_only_what_a_rule_forbids_is_suggested_for_blocking(rule, expected):
     found = suggest(rule)
     assert (f"{found.mode} {found.pattern.command or found.pattern.path}" if found.pattern else "") == expected
+
+
+def test_while_recording_is_paused_it_holds_but_keeps_no_command(api, workspace):
+    guard(api, id := lesson(api))
+    ok(api.patch(f"workspaces/{workspace.slug}", {"recording": False}))
+    assert api.context()["guards"]
+    ok(fire(api, id))
+    assert [firing["call"] for firing in ok(api.get(f"lessons/{id}/guard"))["firings"]] == [""]
+
+
+@pytest.mark.parametrize("modes", [("block", None), (None, "block"), ("block", "off"), ("off", "block")])
+def test_it_survives_a_merge_with_a_workspace_that_has_the_same_lesson(api, run_jobs, modes):
+    slugs = []
+    for cwd, mode in zip(("/none/old", CWD), modes, strict=True):
+        slugs.append(ran(api, "npm install", cwd=cwd, session=cwd)["workspace"])
+        id = lesson(api, cwd=cwd)
+        if mode:
+            guard(api, id, mode)
+    ok(api.post(f"workspaces/{slugs[0]}/merge", {"into": slugs[1]}))
+    run_jobs()
+    assert [each["mode"] for each in api.context()["guards"]] == ["block"]

@@ -23,6 +23,9 @@ export function fired(guards, tool, args, cwd, root) {
 }
 
 function runs(wanted, ran) {
+  if (wanted.program === 'pip' && ran.program.startsWith('py') && ran.words[1] === '-m' && ran.words[2] === 'pip') {
+    ran = { ...ran, program: 'pip', words: ran.words.slice(2) }
+  }
   if (wanted.words.length && wanted.program !== ran.program) return false
   if (!wanted.prefix.every((word) => ran.prefix.map(programName).includes(programName(word)))) return false
   const [sought, { options, words, leading }] = [argumentsOf(wanted), argumentsOf(ran)]

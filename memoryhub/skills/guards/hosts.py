@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, Literal
 
 from django.db.models import Q
@@ -53,6 +54,11 @@ def context(request: ContextRequest) -> Contribution:
 def record(caller: Caller, workspace: Workspace, session: str, reports: Sequence[Report]) -> int:
     """How many were new. A host cannot know that a lesson or session has gone, so that is no error."""
     redact, now, session = redactor_for(workspace), timezone.now(), storable(session)
+    pauses = list(workspace.pauses.all())
+
+    def is_paused(time: datetime) -> bool:
+        return any(each.ended_at is None or each.started_at <= time < each.ended_at for each in pauses)
+
     firings = {
         (report.lesson, key): Firing(
             lesson_id=report.lesson,
@@ -61,11 +67,12 @@ def record(caller: Caller, workspace: Workspace, session: str, reports: Sequence
             session=session,
             mode=report.mode,
             tool=redact(report.tool[:_CALL_CHARS])[:200],
-            call=cut_middle(redact(report.call[: limits.TOOL_TEXT_CHARS]), _CALL_CHARS),
-            time=report.time if report.time and report.time.year > 2000 and report.time < now else now,
+            call="" if is_paused(time) else cut_middle(redact(report.call[: limits.TOOL_TEXT_CHARS]), _CALL_CHARS),
+            time=time,
         )
         for report in reports
         for key in [hashlib.sha256(storable(report.id).encode()).hexdigest()]
+        for time in [report.time if report.time and report.time.year > 2000 and report.time < now else now]
     }
     with write_transaction():
         if Tombstone.objects.filter(workspace=workspace, digest=session_digest(session)).exists():

@@ -61,9 +61,11 @@ def save(caller: Caller, lesson: Lesson, mode: Mode, pattern: Pattern) -> Trial:
         if mode != Mode.OFF and state != LessonState.APPROVED:
             raise Conflict(phrase("Only an approved lesson can be guarded. Approve it first."))
         own = Guard.objects.filter(lesson=lesson)
-        own.exclude(command=pattern.command, path=pattern.path).delete()
-        if pattern:
-            Guard.objects.get_or_create(lesson=lesson, command=pattern.command, path=pattern.path)
+        if not own.filter(command=pattern.command, path=pattern.path):
+            own.delete()
+            lesson.matches.all().delete()
+            if pattern:
+                Guard.objects.create(lesson=lesson, command=pattern.command, path=pattern.path)
         if mode == Mode.OFF:
             own.pause()
         else:
@@ -85,14 +87,14 @@ def after_turns(workspace: Workspace, turns: Sequence[Turn]) -> None:
             batch = own[start : start + 100]
             within = reduce(or_, (Q(session=turn.session_id, turn=turn.number) for turn in batch))
             calls = trial.calls_in({turn.session for turn in batch}).filter(within)
-            _record(guard.pk, pattern, list(trial.hits(pattern, calls)))
+            _record(guard.lesson_id, pattern, list(trial.hits(pattern, calls)))
 
 
-def _record(guard: int, pattern: Pattern, hits: Sequence[trial.Hit]) -> None:
+def _record(lesson: int, pattern: Pattern, hits: Sequence[trial.Hit]) -> None:
     """Meanwhile the pattern may have changed, or a session have been forgotten."""
     for start in range(0, len(hits), _AT_ONCE):
         with write_transaction():
-            if Guard.objects.select_for_update().filter(pk=guard, command=pattern.command, path=pattern.path):
+            if Guard.objects.select_for_update().filter(lesson=lesson, command=pattern.command, path=pattern.path):
                 calls = Event.objects.filter(pk__in=[hit.event for hit in hits[start : start + _AT_ONCE]])
-                matches = [Match(guard_id=guard, call_id=pk) for pk in calls.values_list("pk", flat=True)]
+                matches = [Match(lesson_id=lesson, call_id=pk) for pk in calls.values_list("pk", flat=True)]
                 Match.objects.bulk_create(matches, ignore_conflicts=True)

@@ -30,13 +30,13 @@ class Guard(models.Model):
 
 
 class Match(models.Model):
-    """A call in the journal that a guard's pattern matches, whether or not the guard was on."""
+    """A call in the journal that the pattern of a lesson's guard matches, whether or not the guard was on."""
 
-    guard = models.ForeignKey(Guard, on_delete=models.CASCADE, related_name="matches", db_index=False)
+    lesson = models.ForeignKey("skills.Lesson", on_delete=models.CASCADE, related_name="matches", db_index=False)
     call = models.ForeignKey(Event, on_delete=models.CASCADE, related_name="+")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["guard", "call"], name="one_match_per_call")]
+        constraints = [models.UniqueConstraint(fields=["lesson", "call"], name="one_match_per_call")]
 
 
 class Firing(models.Model):

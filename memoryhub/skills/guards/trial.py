@@ -17,7 +17,7 @@ from memoryhub.skills.models import Lesson
 from memoryhub.text.calls.effects import SHELL_TOOLS, WRITE_TOOLS, command_line, tool_name
 from memoryhub.text.calls.guards import fired, within
 from memoryhub.text.calls.shell import parse
-from memoryhub.workspaces.models import Location
+from memoryhub.workspaces.models import Sign
 
 _WORKTREE = re.compile(r".*[/\\]\.?worktrees[/\\][^/\\]+")
 
@@ -80,5 +80,6 @@ def _top_of(session: Session) -> str:
             for folder in (cwd, *cwd.parents):
                 if (folder / ".git").exists():
                     return str(folder)
-    known = Location.objects.filter(workspace=session.workspace_id).values_list("label", flat=True)
+    folders = session.workspace.locations.filter(kind=Sign.FOLDER).values_list("label", flat=True)
+    known = {*folders, *session.workspace.checkouts.values_list("path", flat=True)}
     return max((top for top in known if within("file", session.cwd, top)), key=len, default=session.cwd)

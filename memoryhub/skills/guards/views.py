@@ -66,8 +66,8 @@ def turn_notes(request: HttpRequest, session: Session, turns: Sequence[Turn]) ->
     starts = list(session.turns.order_by("time", "number").values_list("time", "number"))
     calls = defaultdict(list)
     matches = Match.objects.filter(call__session=session).exclude(call__turn=None)
-    for guard, time, turn in matches.values_list("guard", "call__time", "call__turn"):
-        calls[guard].append((time, turn))
+    for lesson, time, turn in matches.values_list("lesson", "call__time", "call__turn"):
+        calls[lesson].append((time, turn))
     by_turn = defaultdict(list)
     for firing in listed if starts else ():
         # Hosts do not say in which turn it was: that of the nearest call that matches, or else the one under way.

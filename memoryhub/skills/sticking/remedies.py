@@ -36,10 +36,10 @@ def counts(lessons: Iterable[Lesson]) -> dict[int, Counts]:
     delivered = {keys[key]: count for key, count in deliveries}
     earlier = Q(lesson__approved_at=None) | Q(time__lte=F("lesson__approved_at"))
     told = Telling.objects.filter(earlier, lesson__in=lessons).values_list("lesson")
-    matches = Match.objects.filter(guard__lesson__in=lessons, call__time__gt=F("guard__lesson__approved_at"))
+    matches = Match.objects.filter(lesson__in=lessons, call__time__gt=F("lesson__approved_at"))
     firings = Firing.objects.filter(lesson__in=lessons, mode=Mode.BLOCK)
     before = dict(told.annotate(Count("session", distinct=True)))
-    matched = dict(matches.values_list("guard").annotate(Count("pk")))
+    matched = dict(matches.values_list("lesson").annotate(Count("pk")))
     stopped = dict(firings.values_list("lesson").annotate(Count("pk")))
     return {
         (id := lesson.pk): Counts(

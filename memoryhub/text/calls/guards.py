@@ -43,6 +43,8 @@ def fired(
 
 def runs(wanted: Command, ran: Command) -> bool:
     """The same program and subcommand, the other words in order, and the options anywhere."""
+    if wanted.program == "pip" and ran.program.startswith("py") and ran.words[1:3] == ["-m", "pip"]:
+        ran = Command(ran.prefix + ran.words[2:], [], "", "")
     if wanted.words and wanted.program != ran.program:
         return False
     if not {program_name(word) for word in wanted.prefix} <= {program_name(word) for word in ran.prefix}:
