@@ -16,6 +16,7 @@ OUTPUTS = [
     "{path}:{n}:{n}: undefined: NewCart",
     "{path}:{n}:{n}: undefined: NewOrder",
     "error[E0432]: unresolved import `serde`\n --> {path}:{n}:{n}\nerror: could not compile `shop`",
+    "OperationalError: connection to server on port 5432 failed: Connection refused",
     "error: Cannot find package 'zod' from '{path}'",
     "Error: listen EADDRINUSE: address already in use :::{n}\n    at listen ({path}:{n}:{n})",
     "Error: EACCES: permission denied, open '{path}'",

@@ -118,12 +118,14 @@ def test_an_error_with_no_fix_needs_its_sentence_finished(api, site, say):
 
 @pytest.mark.parametrize("remedy", ["always", "reword", "guard", "leave"])
 def test_a_lesson_told_again_is_back_in_the_inbox_until_a_remedy(api, site, say, remedy):
+    api.configure("distill", {"minUserMessages": 1 if remedy == "leave" else 50})
     id = lesson(api, "Use pnpm, not npm.")
     say("Use pnpm, not npm.", days=3)
     assert not section(site, "troubles", "/inbox/")
     say("I told you: use pnpm, not npm.")
     back = section(site, "troubles", "/inbox/")
     assert "Told again 1×" in words(back) and section(site, "troubles")
+    assert len(api.items("lessons")) == 1
     if remedy == "guard":
         guard(api, id)
     else:

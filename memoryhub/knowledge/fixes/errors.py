@@ -40,7 +40,7 @@ _ASIDE = re.compile(
     r"|Command: |Failed: )"
     r"|(?i:\bwarn(?:ing)?\b)|Warning:|\(pass\)|\bPASS(?:ED)?\b|console\.error|Error Context:|\(none\)"
     r"|(?i:exit(?:ed)?(?: with)?(?: exit)? (?:code|status)|exited (?:with )?\(?\d"
-    r"|\b\d+ (?:errors?|fail(?:ed|ures?)?)\b"
+    r"|(?<!port )\b\d+ (?:errors?|fail(?:ed|ures?)?)\b"
     r"|complete log of this run|command (?:failed|finished with error)|build failed"
     r"|failed to (?:compile|push some refs)"
     r"|could not compile|aborting due to|unhandled errors?|found no collectors|tests? (?:suite )?failed"
@@ -51,7 +51,7 @@ _PREFIX = re.compile(  # of a task runner, a logger, pytest or a shell
     r"^(?:\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]?\s+|\[?\d\d:\d\d:\d\d\]?\s+|E {2,}|[@\w/-]+:[\w:-]+: (?=\S)"
     r"|@[\w/-]+ [\w:-]+: |(?:\(eval\)|(?:/usr)?(?:/bin/)?(?:ba|z|da)?sh|--):(?: line)? ?(?:\d+: )?|Output: |Stderr: )"
 )
-_COUNT = re.compile(r"(?<![\w.])[1-9]\d{0,5} (?:errors?|fail(?:ed|ing|ures?)?)\b|^FAIL\b", re.MULTILINE)
+_COUNT = re.compile(r"(?<![\w.])(?<!port )[1-9]\d{0,5} (?:errors?|fail(?:ed|ing|ures?)?)\b|^FAIL\b", re.MULTILINE)
 _HEADER = re.compile(r"^((?:\w+ )?error(?: [a-z]+){0,2}:)\s*\n\s*", re.IGNORECASE | re.MULTILINE)  # the cause follows
 _FAILED_TEST = re.compile(r"^(?:(?:FAILED|ERROR) \S+\.py\S*(?: - |$)|(?:--- FAIL:|FAIL:?|\(fail\)|●) .*)")
 _TRACEBACK = "Traceback (most recent call last)"

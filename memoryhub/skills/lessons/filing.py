@@ -27,6 +27,7 @@ from memoryhub.skills.lessons.kinds import kind_of
 from memoryhub.skills.library.shelves import Scope, Shelf, Skill, gather
 from memoryhub.skills.models import Lesson, LessonState, Telling
 from memoryhub.skills.schema import DistillSettings
+from memoryhub.skills.sticking.echoes import without_sigh
 from memoryhub.text.cleaning import one_line, storable
 from memoryhub.text.likeness import denies, overlap, same
 from memoryhub.workspaces.models import Workspace
@@ -393,7 +394,8 @@ def revises(new: str, old: str) -> bool:
 
 
 def _says(lesson: Lesson, text: str) -> bool:
-    return same(lesson.text, text) or (lesson.proposed not in ("", lesson.text) and same(lesson.proposed, text))
+    wordings = {lesson.text, lesson.proposed} - {""}
+    return any(same(each, text) or same(without_sigh(each), without_sigh(text)) for each in wordings)
 
 
 def _drops(lesson: Lesson) -> str:

@@ -140,7 +140,13 @@ def statements_in(message: str) -> Iterator[tuple[str, str]]:
     """Each sentence that is meant to last, with what it says once the sigh before it is gone."""
     for sentence in sentences_in(message):
         if estimate_tokens(sentence) <= 2 * _CLAUSE_TOKENS and not _PASSING.search(fold(sentence)):
-            yield sentence, _LEAD_IN.sub("", _SIGH.sub("", sentence), count=1)
+            yield sentence, without_sigh(sentence)
+
+
+@lru_cache(maxsize=8192)
+def without_sigh(sentence: str) -> str:
+    """Of "I told you: use pnpm", the instruction."""
+    return _LEAD_IN.sub("", _SIGH.sub("", sentence), count=1)
 
 
 def restates(order: Order, known: Order) -> bool:

@@ -19,6 +19,7 @@ from memoryhub.text.likeness import overlap, same
 from memoryhub.workspaces.models import Workspace
 
 TURNS_READ = 5000  # the newest
+_PRECEDENCE = (LessonState.APPROVED, LessonState.REJECTED, LessonState.PENDING, LessonState.MAYBE, LessonState.RETIRED)
 
 
 @dataclass
@@ -144,4 +145,4 @@ def _lesson_for(echo: Echo, lessons: list[Lesson], cited: dict[int, set[int]]) -
         is_made_of_it = shared > 1 and (not lesson.proposed or overlap(lesson.text, echo.text) > 0)
         return bool(is_quoted or is_made_of_it) or same(lesson.text, echo.text)
 
-    return min(filter(fits, lessons), key=lambda each: (each.state != LessonState.APPROVED, each.is_open), default=None)
+    return min(filter(fits, lessons), key=lambda each: _PRECEDENCE.index(LessonState(each.state)), default=None)
