@@ -87,7 +87,9 @@ def parse(files):
 
 def make_searchable(folder):
     """Seconds until the command ends, and until the turns are searchable."""
-    with tempfile.TemporaryDirectory() as home, Server(home) as server:
+    # An installed package has its bytecode. Here the server's start writes it, or the round before.
+    env = {"PYTHONDONTWRITEBYTECODE": ""}
+    with tempfile.TemporaryDirectory() as home, Server(home, env) as server:
         server.settle()
         start = time.perf_counter()
         result = server.run("import", "--yes", folder)

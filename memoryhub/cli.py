@@ -1,5 +1,6 @@
 """The `memoryhub` command, which `manage.py` runs too."""
 
+import gc
 import io
 import os
 import sys
@@ -12,6 +13,7 @@ def main() -> None:
     # Not setdefault: the shell may be set up for the user's own Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
 
+    gc.disable()  # loading makes no garbage, and looking for it would add a fifth to the time
     import django
     from django.core.management import execute_from_command_line
 
@@ -21,8 +23,11 @@ def main() -> None:
     arguments = sys.argv[1:]
     if arguments in (["--version"], ["version"]):
         print(__version__)
-    elif arguments in ([], ["help"], ["--help"], ["-h"]):
-        django.setup()
+        return
+    django.setup()
+    gc.freeze()
+    gc.enable()
+    if arguments in ([], ["help"], ["--help"], ["-h"]):
         print(overview())
     else:
         execute_from_command_line(["memoryhub", *arguments])

@@ -13,12 +13,13 @@ from memoryhub.config.redaction import InputFilter
 from memoryhub.errors import Conflict
 from memoryhub.journal import learning, placing, turns
 from memoryhub.journal.events import Conversation, Kind, NewEvent
-from memoryhub.journal.models import Event, Ledger, Session, Tombstone, Turn, session_digest
+from memoryhub.journal.inserting import EventRow, insert
+from memoryhub.journal.models import Ledger, Session, Tombstone, Turn, session_digest
 from memoryhub.phrases import phrase
 from memoryhub.text.cleaning import cut_middle, one_line, storable
 from memoryhub.workspaces.models import Workspace
 
-_DESCRIPTION = ("next_seq", "title", "turn_count", "started_at", "active_at", "received_at", "live_at")
+_DESCRIPTION = ("next_seq", "title", "turn_count", "started_at", "active_at", "received_at", "live_at", "import_digest")
 
 
 @dataclass
@@ -54,7 +55,7 @@ def append(workspace: Workspace, user: User, offers: Sequence[Offer], *, may_spe
     ledger, _created = Ledger.objects.select_for_update().get_or_create(workspace=workspace)
     sessions = _sessions(workspace, user, offers)
     seen: dict[Session, set[int | None]] = defaultdict(set)
-    new: dict[Session, list[Event]] = defaultdict(list)
+    new: dict[Session, list[EventRow]] = defaultdict(list)
     for offer in offers:
         if session := sessions.get(offer.piece.id):
             events, offer.last_turn = placing.place(session, offer.piece)
@@ -64,12 +65,13 @@ def append(workspace: Workspace, user: User, offers: Sequence[Offer], *, may_spe
             (_add_turns if session.whole_turns else _add_events)(session, offer, seen[session], new[session])
             if offer.accepted and not offer.piece.is_imported:
                 session.live_at = timezone.now()
-            if offer.piece.digest:
-                Session.objects.filter(pk=session.pk).update(import_digest=offer.piece.digest)
+            session.import_digest = offer.piece.digest or session.import_digest
+            if offer.piece.digest and not offer.accepted:
+                session.save(update_fields=["import_digest"])
         offer.forgotten = session is None
     fresh = {session: sorted(rows, key=lambda row: row.seq) for session, rows in new.items() if rows}
 
-    Event.objects.bulk_create((event for events in fresh.values() for event in events), batch_size=500)
+    insert(event for events in fresh.values() for event in events)
     finished = turns.update(fresh, ledger, may_spend=may_spend)
     for session, rows in fresh.items():
         _describe(session, rows)
@@ -83,8 +85,13 @@ def append(workspace: Workspace, user: User, offers: Sequence[Offer], *, may_spe
 def _redacted(event: NewEvent, redact: Callable[[str], str]) -> NewEvent:
     limit = limits.TOOL_TEXT_CHARS if event.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) else limits.MESSAGE_CHARS
     meta = event.meta | {"calls": [_id(each) for each in event.meta["calls"]]} if "calls" in event.meta else event.meta
-    return replace(
-        event,
+    return NewEvent(
+        event.seq,
+        event.kind,
+        event.turn,
+        event.step,
+        event.time,
+        ok=event.ok,
         # Redact first: a cut through a secret would leave a part that no rule knows.
         text="" if event.kind == Kind.INJECTED else cut_middle(redact(event.text), limit),
         size=len(event.text) if event.size is None else event.size,
@@ -145,7 +152,7 @@ def _stored(session: Session, piece: Conversation) -> Iterable[int]:
     return session.events.filter(seq__range=(min(seqs), max(seqs))).values_list("seq", flat=True)
 
 
-def _add_events(session: Session, offer: Offer, seen: set[int | None], rows: list[Event]) -> None:
+def _add_events(session: Session, offer: Offer, seen: set[int | None], rows: list[EventRow]) -> None:
     for event in offer.piece.events:
         if event.seq in seen:
             offer.duplicates += 1
@@ -155,7 +162,7 @@ def _add_events(session: Session, offer: Offer, seen: set[int | None], rows: lis
             rows.append(_row(session, event, event.seq))
 
 
-def _add_turns(session: Session, offer: Offer, seen: set[int | None], rows: list[Event]) -> None:
+def _add_turns(session: Session, offer: Offer, seen: set[int | None], rows: list[EventRow]) -> None:
     for event in offer.piece.events:
         if event.turn not in seen:
             rows.append(_row(session, event, session.next_seq + len(rows)))
@@ -165,16 +172,16 @@ def _add_turns(session: Session, offer: Offer, seen: set[int | None], rows: list
             seen.add(event.turn)
 
 
-def _row(session: Session, event: NewEvent, seq: int) -> Event:
-    return Event(
+def _row(session: Session, event: NewEvent, seq: int) -> EventRow:
+    return EventRow(
         session_id=session.pk,
         seq=seq,
-        kind=Kind.TASK if session.is_subagent and event.kind == Kind.USER else event.kind,
+        kind=str(Kind.TASK if session.is_subagent and event.kind == Kind.USER else event.kind),
         turn=event.turn,
         step=event.step,
         time=event.time or timezone.now(),
         text=event.text,
-        name=event.name,
+        name=str(event.name),
         call_id=event.call_id,
         ok=event.ok,
         size=event.size or 0,
@@ -182,7 +189,7 @@ def _row(session: Session, event: NewEvent, seq: int) -> Event:
     )
 
 
-def _describe(session: Session, events: list[Event]) -> None:
+def _describe(session: Session, events: list[EventRow]) -> None:
     prompts = (each for each in events if each.kind in (Kind.TURN_START, Kind.USER, Kind.TASK) and each.text.strip())
     opening = next((each for each in prompts if not each.meta.get("inherited")), None)
     if opening and (not session.title or opening.time < session.started_at):

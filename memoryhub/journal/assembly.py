@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from memoryhub.journal.events import Kind, Outcome
-from memoryhub.journal.models import Event
+from memoryhub.journal.inserting import AnyEvent
 from memoryhub.text.cleaning import cut_middle
 
 ARGUMENT_CHARS = 4000
 
 
-def assemble(events: Sequence[Event], *, superseded: bool) -> dict[str, Any]:
+def assemble(events: Sequence[AnyEvent], *, superseded: bool) -> dict[str, Any]:
     """Turn's fields, from its events in order. `superseded`: the next turn has begun, so this one is over."""
     start = {"time": events[0].time, "mark": next((each.meta["mark"] for each in events if "mark" in each.meta), "")}
     if any(event.meta.get("learning") for event in events):
@@ -62,7 +62,7 @@ def infer_turn(before: tuple[str, int] | None, after: tuple[str, int] | None) ->
     return None  # a piece in between is still missing
 
 
-def _tool(call: Event, result: Event | None) -> dict[str, Any]:
+def _tool(call: AnyEvent, result: AnyEvent | None) -> dict[str, Any]:
     return {
         "seq": call.seq,
         "name": call.name,

@@ -5,7 +5,7 @@ another file or a hook told of the same session first, and when it opens with tu
 So a reader marks each turn's prompt with "source:digest". The digest is the same in every copy of the turn, or blank.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -31,7 +31,7 @@ class _Stored:
     mark: str
     prompt: str
     time: datetime
-    is_open: bool
+    outcome: str
     is_bare: bool  # only a hook has told of it
 
 
@@ -55,7 +55,7 @@ def place(session: Session, piece: Conversation) -> tuple[list[NewEvent], Placem
             last = Placement(last.shift, is_dropped=True)
         elif found := stored.take(turn, prompt):
             fits = found.is_bare or _source(found.mark) == _source(prompt.meta["mark"])
-            last = Placement(found.number - turn, not (fits or (found.is_open and not found.mark)))
+            last = Placement(found.number - turn, not (fits or (found.outcome == Outcome.OPEN and not found.mark)))
         else:
             last = Placement(stored.free_number(turn + last.shift) - turn)
         placements[turn] = last
@@ -77,15 +77,11 @@ class _Candidates:
         self.by_prompt: dict[str, list[_Stored]] = {}
         self.by_time: dict[datetime | None, list[_Stored]] = {}
         self.bare: dict[int, _Stored] = {}
-        told = Event.objects.filter(session=session, turn=OuterRef("number"), kind__in=[Kind.USER, Kind.TASK])
-        turns = session.turns.annotate(is_told=Exists(told)).defer("answer", "tools").order_by("-number")
-        for turn in turns.filter(Q(number__gt=self.floor) | Q(mark="", is_told=False)) if self.top else ():
-            prompt, is_open = _plain("".join(turn.user_messages[:1])), turn.outcome == Outcome.OPEN
-            each = _Stored(turn.number, turn.mark, prompt, turn.time, is_open, not turn.is_told)
-            self.by_prompt.setdefault(prompt, []).append(each)
-            self.by_time.setdefault(turn.time, []).append(each)
-            if each.is_bare or turn.outcome == Outcome.LEARNING:
-                self.bare[turn.number] = each
+        for each in _stored_turns(session, self.floor) if self.top else ():
+            self.by_prompt.setdefault(each.prompt, []).append(each)
+            self.by_time.setdefault(each.time, []).append(each)
+            if each.is_bare or each.outcome == Outcome.LEARNING:
+                self.bare[each.number] = each
         self.taken: set[int] = set()
 
     def passed(self, number: int) -> int:
@@ -119,6 +115,14 @@ class _Candidates:
             if is_ahead and (self.is_rewritten or not has_other_id):
                 return each
         return None
+
+
+def _stored_turns(session: Session, floor: int) -> Iterator[_Stored]:
+    told = Event.objects.filter(session=session, turn=OuterRef("number"), kind__in=[Kind.USER, Kind.TASK])
+    turns = session.turns.annotate(is_told=Exists(told)).defer("answer", "tools").order_by("-number")
+    for turn in turns.filter(Q(number__gt=floor) | Q(mark="", is_told=False)):
+        prompt = _plain("".join(turn.user_messages[:1]))
+        yield _Stored(turn.number, turn.mark, prompt, turn.time, turn.outcome, not turn.is_told)
 
 
 def _known(session: Session, marks: Sequence[str]) -> tuple[dict[str, int], set[str]]:

@@ -2,11 +2,13 @@
 
 from bisect import bisect
 from collections import defaultdict
+from collections.abc import Iterable
 
 from django.db.models import QuerySet
 
 from memoryhub.journal.assembly import assemble, infer_turn
 from memoryhub.journal.events import Kind, Outcome
+from memoryhub.journal.inserting import AnyEvent, EventRow
 from memoryhub.journal.models import Event, Ledger, Session, Turn
 from memoryhub.workspaces.models import Workspace
 
@@ -14,7 +16,7 @@ _KEYS_A_QUERY = 500
 _CONTENT = [Kind.USER, Kind.TASK, Kind.ASSISTANT, Kind.TOOL_CALL, Kind.TOOL_RESULT]
 
 
-def update(fresh: dict[Session, list[Event]], ledger: Ledger, *, may_spend: bool) -> list[Turn]:
+def update(fresh: dict[Session, list[EventRow]], ledger: Ledger, *, may_spend: bool) -> list[Turn]:
     """Make or revise the turns that newly stored events touch. Returns those that this finished or changed."""
     changed = [
         turn
@@ -50,21 +52,22 @@ def allow_spending(workspace: Workspace, declined: QuerySet[Turn]) -> list[Turn]
     return allowed
 
 
-def _whole_turns(session: Session, events: list[Event]) -> list[Turn]:
+def _whole_turns(session: Session, events: list[EventRow]) -> list[Turn]:
     return [
         Turn(session=session, workspace=session.workspace, number=number, **assemble(own, superseded=False))
         for number, own in _by_turn(events).items()
     ]
 
 
-def _touched_turns(session: Session, events: list[Event]) -> list[Turn]:
+def _touched_turns(session: Session, events: list[EventRow]) -> list[Turn]:
+    # Of a new session there is nothing to read back.
+    is_all = not session.next_seq and all(each.turn is not None and "inherited" not in each.meta for each in events)
+    news: list[AnyEvent] = [*events, *([] if is_all else _place_unnumbered(session, events))]
     # Inherited events are in a fork's context, but their turns are the parent's and are learned from there.
-    touched = _by_turn(
-        [each for each in (*events, *_place_unnumbered(session, events)) if not each.meta.get("inherited")]
-    )
+    touched = _by_turn(each for each in news if not each.meta.get("inherited"))
     if not touched:
         return []
-    nearby = session.turns.filter(number__range=(min(touched) - 1, max(touched) + 1))
+    nearby = () if is_all else session.turns.filter(number__range=(min(touched) - 1, max(touched) + 1))
     stored = {turn.number: turn for turn in nearby}
     begun = {*stored, *touched}
     changed = []
@@ -74,7 +77,7 @@ def _touched_turns(session: Session, events: list[Event]) -> list[Turn]:
         superseded = number + 1 in begun
         if not _is_stale(turn, touched.get(number, []), superseded):
             continue
-        own = session.events.filter(turn=number)
+        own: Iterable[AnyEvent] = touched[number] if is_all else session.events.filter(turn=number)
         fields = assemble(sorted(own, key=lambda event: event.seq), superseded=superseded)
         if not turn.pk or any(getattr(turn, name) != value for name, value in fields.items()):
             for name, value in fields.items():
@@ -83,7 +86,7 @@ def _touched_turns(session: Session, events: list[Event]) -> list[Turn]:
     return changed
 
 
-def _is_stale(turn: Turn, news: list[Event], superseded: bool) -> bool:
+def _is_stale(turn: Turn, news: list[AnyEvent], superseded: bool) -> bool:
     if turn.outcome == Outcome.LEARNING:
         return False
     if not turn.pk or turn.outcome != Outcome.OPEN:
@@ -92,7 +95,7 @@ def _is_stale(turn: Turn, news: list[Event], superseded: bool) -> bool:
     return superseded or any(event.kind in (Kind.USER, Kind.TASK, Kind.TURN_END) for event in news)
 
 
-def _place_unnumbered(session: Session, new: list[Event]) -> list[Event]:
+def _place_unnumbered(session: Session, new: list[EventRow]) -> list[Event]:
     """Only those between the numbered neighbours of the `new` events can have become placeable."""
     unnumbered = session.events.filter(turn=None, kind__in=_CONTENT)
     if not unnumbered.exists():
@@ -110,12 +113,12 @@ def _place_unnumbered(session: Session, new: list[Event]) -> list[Event]:
             placed.append(event)
     for turn, own in _by_turn(placed).items():
         for start in range(0, len(own), _KEYS_A_QUERY):
-            Event.objects.filter(pk__in=[each.pk for each in own[start : start + _KEYS_A_QUERY]]).update(turn=turn)
+            session.events.filter(seq__in=[each.seq for each in own[start : start + _KEYS_A_QUERY]]).update(turn=turn)
     return placed
 
 
-def _by_turn(events: list[Event]) -> dict[int, list[Event]]:
-    groups: dict[int, list[Event]] = defaultdict(list)
+def _by_turn(events: Iterable[AnyEvent]) -> dict[int, list[AnyEvent]]:
+    groups: dict[int, list[AnyEvent]] = defaultdict(list)
     for event in events:
         if event.turn is not None:
             groups[event.turn].append(event)
