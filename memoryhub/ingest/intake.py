@@ -48,7 +48,10 @@ def ingest(
     link: bool = True,
     are_redacted: bool = False,
 ) -> Intake:
-    """All or none, if they fit one write. Without `link`, workspaces that this makes are hosted."""
+    """All or none, if they fit one write. Without `link`, workspaces that this makes are hosted.
+
+    An import redacts on other cores, and gives `are_redacted`.
+    """
     placed = _place(caller, conversations, link=link, are_redacted=are_redacted)
     try:
         return _summed(placed, _store(caller, placed, may_spend=may_spend))
@@ -57,13 +60,6 @@ def ingest(
             raise
     # Its workspace was merged into another meanwhile.
     return ingest(caller, conversations, may_spend=may_spend, link=link, are_redacted=are_redacted)
-
-
-def redacted(caller: Caller, conversation: Conversation) -> Conversation:
-    """For `are_redacted`. It writes nothing, so an import does it on other cores."""
-    root, remote = conversation.git_root, conversation.git_remote
-    workspace = resolve.foresee(caller, conversation.cwd, git_root=root, git_remote=remote)
-    return appending.redacted(conversation, redactor_for(workspace))
 
 
 def dry_run(caller: Caller, conversations: Sequence[Conversation], *, are_redacted: bool = False) -> Intake:

@@ -5,13 +5,13 @@ import re
 
 from memoryhub.text.redaction.json_text import edit_strings, is_json
 
-_MENTION = re.compile(r"(?i)(?:<|\\u003c)private")
+_MENTIONS = re.compile("<(?i:private)"), re.compile(r"\\(?i:u003cprivate)")  # apart, each has a start to look for
 _TAG = re.compile(r"(?i)<(/?)private\s*>")
 
 
 def without_private(text: str) -> str:
     """A tag that is never closed takes the rest of the text, or of its string in JSON."""
-    if not _MENTION.search(text):
+    if not any(mention.search(text) for mention in _MENTIONS):
         return text
     return edit_strings(text, _in_string) if is_json(text) else _outside_tags(text)
 

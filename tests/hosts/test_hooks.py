@@ -106,6 +106,19 @@ def test_turns_that_come_by_hook_and_by_import_are_the_same_turns(host, hub, age
     assert turns() == by_hook
 
 
+@pytest.mark.parametrize("answer", ["Short.", "Longer than all that was cut. " * 20], ids=["shorter", "grown again"])
+def test_new_turns_arrive_after_the_transcript_was_cut_down(answer, agent, turns):
+    first = said("user", "One"), said("assistant", "A")
+    agent.write(*first, said("user", "Two"), said("assistant", "B"), said("user", "Three"), said("assistant", "C"))
+    agent.hook("Stop")
+    agent.transcript.unlink()
+    agent.write(*first, said("user", "Four"), said("assistant", answer))
+    agent.hook("Stop")
+    agent.write(said("user", "Five"), said("assistant", "E"))
+    agent.hook("Stop")
+    assert [user for user, *_ in turns()] == ["One", "Two", "Three", "Four", "Five"]
+
+
 def test_the_answer_arrives_though_the_transcript_lags(agent, turns, hub):
     agent.write(said("user", "为什么慢？"), said("assistant", "Let me look."))
     agent.hook("Stop", last_assistant_message="缺少索引。")

@@ -27,8 +27,11 @@ class Delivery:
         note["path"] = note["path"] or self.cursor.get("path", "")  # some of a host's hooks may not name it
         self.log = log(note["path"], note["id"])
         self.cursor.setdefault("cwd", note["cwd"])  # the hook's own cwd drifts with the agent's shell
-        if self.cursor.get("path") != note["path"] or self.log.was_replaced(self.cursor["offset"]):
-            self.cursor |= {"path": note["path"], "offset": log.start, "position": {}}
+        if self.cursor.get("path") != note["path"] or self._was_replaced(self.cursor["offset"]):
+            self.cursor |= {"path": note["path"], "offset": log.start, "position": {}, "mark": 0}
+
+    def _was_replaced(self, offset: int) -> bool:
+        return self.log.was_replaced(offset) or self.cursor.get("mark") not in (None, 0, self.log.mark(offset))
 
     @property
     def place(self) -> dict[str, str]:
@@ -62,7 +65,7 @@ class Delivery:
             body |= {"event": self.note["event"], **reported} if is_last else {}
             answer = hub.post(f"hosts/{host}/transcript", body, REQUEST_SECONDS)
             offset = self.log.after(self.cursor["offset"], lines[: answer["lines"]])
-            self.remember(offset=offset, position=answer["position"], cwd=answer["cwd"])
+            self.remember(offset=offset, mark=self.log.mark(offset), position=answer["position"], cwd=answer["cwd"])
             if is_last:
                 return answer["complete"]
             piece = PIECE_BYTES if answer["lines"] else piece * 2  # the server needs to see further to decide

@@ -2,6 +2,9 @@
 
 import os
 
+MARK_BYTES = 2048
+MARK_PRIME = 1_000_000_007
+
 
 class FileLog:
     """A file that the host appends to. A host with a database has a class like this, with offsets of its own kind."""
@@ -16,6 +19,14 @@ class FileLog:
 
     def was_replaced(self, offset: int) -> bool:
         return offset > self.end()
+
+    def mark(self, offset: int) -> int:
+        """Of what comes just before `offset`: a file that was cut down may have grown past it again."""
+        if not (offset and os.path.isfile(self.path)):
+            return 0
+        with open(self.path, "rb") as file:
+            file.seek(start := max(offset - MARK_BYTES, 0))
+            return int.from_bytes(file.read(offset - start), "big") % MARK_PRIME
 
     def read(self, offset: int, size: int) -> tuple[list[bytes], bool]:
         """About `size` bytes of lines, and whether they are the last."""

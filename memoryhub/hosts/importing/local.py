@@ -1,30 +1,32 @@
 """Importing into the database of this machine. The API's import routes end here too."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memoryhub import plugins
 from memoryhub.accounts.callers import Caller
+from memoryhub.config.redaction import redactor_for
 from memoryhub.hosts.formats import READERS
 from memoryhub.hosts.importing.destination import Destination, Stored, Taken
 from memoryhub.ingest import intake
+from memoryhub.journal import appending
 from memoryhub.journal.events import Conversation, Kind
 from memoryhub.journal.models import Session
 from memoryhub.llm.models import Provider
 from memoryhub.notes import Note
 from memoryhub.workspaces import resolve
-from memoryhub.workspaces.models import Role
+from memoryhub.workspaces.models import Role, Workspace
 
 
 @dataclass
 class Journal(Destination):
     caller: Caller
+    _workspaces: dict[tuple[str, ...], Workspace] = field(default_factory=dict)
 
     def has_provider(self) -> bool:
         return Provider.objects.exists()
 
     def look_up(self, session: Conversation) -> Stored:
-        workspace = resolve.find(self.caller, session.cwd, git_root=session.git_root, git_remote=session.git_remote)
-        found = workspace and Session.objects.filter(workspace=workspace, key=session.id, whole_turns=False).first()
+        found = Session.objects.filter(workspace=self._foreseen(session).pk, key=session.id, whole_turns=False).first()
         if not found:
             return Stored()
         is_renumbered = session.host in READERS and READERS[session.host].is_renumbered
@@ -33,7 +35,7 @@ class Journal(Destination):
         return Stored(found.import_digest, is_declined, {turn or 0: seq for turn, seq in starts}, found.next_seq)
 
     def prepare(self, session: Conversation) -> Conversation:
-        return intake.redacted(self.caller, session)
+        return appending.redacted(session, redactor_for(self._foreseen(session)))
 
     def store(self, piece: Conversation, *, dry_run: bool, may_spend: bool) -> Taken:
         if dry_run:
@@ -54,6 +56,15 @@ class Journal(Destination):
 
     def consent(self, *, dry_run: bool) -> Taken:
         return _taken(intake.consent(self.caller, dry_run=dry_run))
+
+    def _foreseen(self, session: Conversation) -> Workspace:
+        """Most sessions share a few folders. One that has no workspace yet is asked about again."""
+        place = cwd, root, remote, commit = session.cwd, session.git_root, session.git_remote, session.git_commit
+        if place not in self._workspaces or not self._workspaces[place].pk:
+            self._workspaces[place] = resolve.foresee(
+                self.caller, cwd, git_root=root, git_remote=remote, git_commit=commit
+            )
+        return self._workspaces[place]
 
 
 def _taken(result: intake.Intake) -> Taken:

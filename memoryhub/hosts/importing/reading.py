@@ -35,6 +35,7 @@ class Reading:
     destination: Destination
     may_spend: bool
     project: str = ""  # the folder of a history that names none
+    _places: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def of(self, path: Path) -> Iterator[Found]:
         try:
@@ -54,9 +55,6 @@ class Reading:
             yield Found(failure=message_of(refusal))
         except MemoryError:
             yield Found(failure=phrase("There is not enough memory to read it."))
-
-    def all_of(self, path: Path) -> list[Found]:
-        return list(self.of(path))
 
     def _of_store(self, sessions: Iterator[logs.Log]) -> Iterator[Found]:
         unplaced = 0
@@ -100,7 +98,10 @@ class Reading:
         session.cwd = storable(session.cwd or self.project)
         if not session.cwd:
             raise Invalid(phrase("It does not name its project's folder. Give that with --project."))
-        place = checkout.describe(session.cwd)
+        if (place := self._places.get(session.cwd)) is None:
+            place = self._places[session.cwd] = checkout.describe(session.cwd)
+            place["git_commit"] = checkout.first_commit(place)
+        session.git_commit = place["git_commit"]
         session.git_root = place.get("git_root", "")
         session.git_remote = place.get("git_remote") or session.git_remote
         return not checkout.is_ignored(session.cwd)

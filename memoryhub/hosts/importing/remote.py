@@ -17,7 +17,7 @@ from memoryhub.phrases import message_of
 from memoryhub.text.cleaning import cut_middle, storable
 
 LONGEST_WAIT_SECONDS = 600  # for one request
-_SESSION_FIELDS = ("id", "cwd", "host", "git_root", "git_remote")
+_SESSION_FIELDS = ("id", "cwd", "host", "git_root", "git_remote", "git_commit")
 
 Answer = TypeVar("Answer", Stored, Taken)
 

@@ -1,6 +1,7 @@
 """Reading files ahead, on the other cores, while this process stores them in order."""
 
 import os
+import pickle
 import signal
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,8 @@ WORTH_BYTES = 16 * limits.MEGABYTE  # less is read before a worker has started
 LARGEST_BYTES = 32 * limits.MEGABYTE  # a worker returns all of a file at once
 MOST_WORKERS = 4
 
+_reading: "Reading"  # in a worker
+
 
 def read(reading: "Reading", sizes: dict[Path, int]) -> Iterator[tuple[Path, Iterable["Found"]]]:
     small = {file for file, size in sizes.items() if size <= LARGEST_BYTES}
@@ -30,19 +33,26 @@ def read(reading: "Reading", sizes: dict[Path, int]) -> Iterator[tuple[Path, Ite
         yield from ((file, reading.of(file)) for file in sizes)
         return
     connection.close()  # a forked worker must open its own
-    pool = ProcessPoolExecutor(count, initializer=_start, initargs=(translation.get_language(),))
+    pool = ProcessPoolExecutor(count, initializer=_start, initargs=(translation.get_language(), pickle.dumps(reading)))
     waiting = deque(file for file in sizes if file in small)
     ahead: deque[Future[list[Found]]] = deque()
     try:
         for file in sizes:
             while waiting and len(ahead) < 2 * count:
-                ahead.append(pool.submit(reading.all_of, waiting.popleft()))
+                ahead.append(pool.submit(_read, waiting.popleft()))
             yield file, ahead.popleft().result() if file in small else reading.of(file)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _start(language: str | None) -> None:
+def _start(language: str | None, reading: bytes) -> None:
+    """A worker that was not forked can load `reading` only once Django is set up."""
+    global _reading
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the command's to handle
     django.setup()
     translation.activate(language or "en")
+    _reading = pickle.loads(reading)
+
+
+def _read(file: Path) -> list["Found"]:
+    return list(_reading.of(file))

@@ -59,6 +59,9 @@ class DatabaseLog:
     def was_replaced(self, offset: str) -> bool:
         return False  # what follows an undo has later places
 
+    def mark(self, offset: str) -> int:
+        return 0
+
     def read(self, offset: str, size: int) -> tuple[list[bytes], bool]:
         lines: list[bytes] = []
         for line in messages(self._open(), self.session, offset):
