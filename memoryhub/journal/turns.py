@@ -2,13 +2,13 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from django.db.models import QuerySet
 
 from memoryhub.journal.assembly import assemble, infer_turn
 from memoryhub.journal.events import Kind, Outcome
-from memoryhub.journal.inserting import AnyEvent, EventRow
+from memoryhub.journal.inserting import AnyEvent
 from memoryhub.journal.models import Event, Ledger, Session, Turn
 from memoryhub.workspaces.models import Workspace
 
@@ -16,7 +16,7 @@ _KEYS_A_QUERY = 500
 _CONTENT = [Kind.USER, Kind.TASK, Kind.ASSISTANT, Kind.TOOL_CALL, Kind.TOOL_RESULT]
 
 
-def update(fresh: dict[Session, list[EventRow]], ledger: Ledger, *, may_spend: bool) -> list[Turn]:
+def update(fresh: Mapping[Session, Sequence[AnyEvent]], ledger: Ledger, *, may_spend: bool) -> list[Turn]:
     """Make or revise the turns that newly stored events touch. Returns those that this finished or changed."""
     changed = [
         turn
@@ -52,14 +52,14 @@ def allow_spending(workspace: Workspace, declined: QuerySet[Turn]) -> list[Turn]
     return allowed
 
 
-def _whole_turns(session: Session, events: list[EventRow]) -> list[Turn]:
+def _whole_turns(session: Session, events: Sequence[AnyEvent]) -> list[Turn]:
     return [
         Turn(session=session, workspace=session.workspace, number=number, **assemble(own, superseded=False))
         for number, own in _by_turn(events).items()
     ]
 
 
-def _touched_turns(session: Session, events: list[EventRow]) -> list[Turn]:
+def _touched_turns(session: Session, events: Sequence[AnyEvent]) -> list[Turn]:
     # Of a new session there is nothing to read back.
     is_all = not session.next_seq and all(each.turn is not None and "inherited" not in each.meta for each in events)
     news: list[AnyEvent] = [*events, *([] if is_all else _place_unnumbered(session, events))]
@@ -95,7 +95,7 @@ def _is_stale(turn: Turn, news: list[AnyEvent], superseded: bool) -> bool:
     return superseded or any(event.kind in (Kind.USER, Kind.TASK, Kind.TURN_END) for event in news)
 
 
-def _place_unnumbered(session: Session, new: list[EventRow]) -> list[Event]:
+def _place_unnumbered(session: Session, new: Sequence[AnyEvent]) -> list[Event]:
     """Only those between the numbered neighbours of the `new` events can have become placeable."""
     unnumbered = session.events.filter(turn=None, kind__in=_CONTENT)
     if not unnumbered.exists():
