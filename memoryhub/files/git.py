@@ -4,6 +4,7 @@
 import os
 
 _MOST_ROOTS = 3
+NO_WINDOW = 0x08000000 if os.name == "nt" else 0  # or a server without a console flashes one for each git
 _GIT_SECONDS = 1
 
 
@@ -74,7 +75,14 @@ def first_commits(common: str) -> str:
         return ""
     command = ["git", f"--git-dir={common}", "rev-list", "--max-parents=0", "--branches", "--reflog"]
     try:
-        found = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS, check=True)
+        found = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_GIT_SECONDS,
+            check=True,
+            creationflags=NO_WINDOW,
+        )
     except (OSError, subprocess.SubprocessError):
         return ""
     return " ".join(found.stdout.decode().split()[-_MOST_ROOTS:])

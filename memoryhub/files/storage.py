@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from memoryhub import limits
 from memoryhub.errors import Conflict, Invalid, TooLarge, Unavailable
+from memoryhub.files.sharing import patiently
 from memoryhub.phrases import phrase
 from memoryhub.text.diffing import LineMatcher
 
@@ -74,18 +75,18 @@ def write(path: Path, text: str, *, expected: str) -> str:
     """Write `text` if the file still has the revision `expected`. Returns the new revision. A link stays a link."""
     with locked(path):
         data = unchanged(path, expected).encode(text)
-        replace(path.resolve() if path.is_symlink() else path, data)
+        replace(path.resolve() if path.is_symlink() else path, data, recheck=lambda: unchanged(path, expected))
     return revision_of(data)
 
 
 def remove(path: Path, *, expected: str) -> None:
     with locked(path):
         unchanged(path, expected)
-        path.unlink(missing_ok=True)
+        patiently(lambda: path.unlink(missing_ok=True), lambda: unchanged(path, expected))
 
 
-def replace(path: Path, data: bytes, *, private: bool = False) -> None:
-    """Put `data` in place whole or not at all, whatever is there now."""
+def replace(path: Path, data: bytes, *, private: bool = False, recheck: Callable[[], object] = lambda: None) -> None:
+    """Put `data` in place whole or not at all. `recheck` runs after a wait, in which the file may have been saved."""
     temporary = path.with_name(f".{secrets.token_hex(6)}{TEMP_SUFFIX}")
     mode = 0o600 if private else 0o666
     try:
@@ -97,7 +98,7 @@ def replace(path: Path, data: bytes, *, private: bool = False) -> None:
                 os.fsync(file.fileno())
             if not private and path.exists():
                 shutil.copymode(path, temporary)
-            temporary.replace(path)
+            patiently(lambda: temporary.replace(path), recheck)
         except BaseException:
             temporary.unlink(missing_ok=True)
             raise

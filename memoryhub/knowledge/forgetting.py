@@ -89,7 +89,10 @@ def forgotten(forgetting: Forgetting) -> None:
     learning.forgotten(forgetting)
     if not forgetting.dry_run:
         scanning.scan()
-        indexing.discard_indexes(forgetting.within(Catalogue.objects.all()).values_list("pk", flat=True))
+        catalogues = forgetting.within(Catalogue.objects.all())
+        for folder in indexing.discard_indexes(catalogues.values_list("pk", flat=True)):
+            why = phrase("The old search index is in use or read-only. It is deleted as soon as that is possible.")
+            forgetting.cannot_reach(folder, why)
         queue.enqueue(jobs.scan)
 
 

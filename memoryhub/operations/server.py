@@ -99,6 +99,8 @@ def start_beat() -> None:
 def run_site(listener: socket.socket) -> None:
     config = uvicorn.Config(
         "memoryhub.asgi:application",
+        # On Windows' default loop, a connection that is reset as it arrives closes the listener (cpython#93821).
+        loop="asyncio:SelectorEventLoop",
         log_config=None,
         access_log=False,
         server_header=False,

@@ -8,6 +8,7 @@ import json
 import logging
 import math
 import os
+import re
 import secrets
 import shutil
 import threading
@@ -22,6 +23,7 @@ from typing import Protocol, TypeVar
 import tantivy
 
 from memoryhub.files import storage
+from memoryhub.files.sharing import patiently
 from memoryhub.search.schema import SCHEMA, VERSION, Entry, as_document
 
 logger = logging.getLogger(__name__)
@@ -32,6 +34,8 @@ _COMMIT_SECONDS = 3
 _SEARCH_WAIT_SECONDS = 15
 _WRITER_BYTES = 32_000_000
 _OPEN_INDEXES = 256  # a search across workspaces reads each twice, and would reopen them all if fewer stayed open
+# Windows' "access denied" and "in use", in both of tantivy's forms. The words are in the user's language.
+_IN_USE = re.compile(r"(os error|code:) (5|32)\b")
 
 
 @dataclass(frozen=True)
@@ -117,9 +121,18 @@ class Index:
             return False
         return seal.covers(state) and self._is_intact(seal)
 
-    def discard(self) -> None:
+    def discard(self) -> bool:
+        """Returns whether all its files are gone."""
         with storage.locked(self.folder):
             self._clear()
+            return not self.folder.exists()
+
+    def remove_leftovers(self) -> None:
+        """The generations that were in use when they were discarded."""
+        if len(list(self.folder.glob("*/"))) > 1:
+            with storage.locked(self.folder), suppress(OSError, ValueError, TypeError):
+                for generation in set(self.folder.glob("*/")) - {self.folder / self._read_seal().generation}:
+                    shutil.rmtree(generation)
 
     def _searcher(self, state: State) -> tuple[tantivy.Searcher, bool]:
         with _searchers_lock:
@@ -140,11 +153,21 @@ class Index:
             state = self.source.state()
             try:
                 with _damage_noticed():
-                    opened = self._advance(*self._open(state), state)
+                    opened = patiently(lambda: self._advance_from(self._open, state))
             except Damaged as damage:
                 logger.warning("Rebuilding the search index in %s: %s", self.folder, damage)
-                opened = self._advance(*self._create(state), state)
+                opened = patiently(lambda: self._advance_from(self._create, state))
             return self._remember(*opened)
+
+    def _advance_from(
+        self, start: Callable[[State], tuple[_Seal, tantivy.Index]], state: State
+    ) -> tuple[_Seal, tantivy.Searcher]:
+        try:
+            return self._advance(*start(state), state)
+        except ValueError as error:
+            if _IN_USE.search(str(error)):
+                raise PermissionError(str(error)) from error
+            raise
 
     def _remember(self, seal: _Seal, searcher: tantivy.Searcher) -> tuple[_Seal, tantivy.Searcher]:
         with _searchers_lock:
@@ -235,8 +258,9 @@ class Index:
     def _clear(self) -> None:
         with _searchers_lock:
             _searchers.pop(self.folder, None)
-        (self.folder / "seal.json").unlink(missing_ok=True)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        patiently(lambda: (self.folder / "seal.json").unlink(missing_ok=True))
+        with suppress(OSError):
+            patiently(lambda: shutil.rmtree(self.folder))
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from django.conf import settings
 
 from memoryhub.errors import Forbidden, Invalid
 from memoryhub.files import storage
+from memoryhub.files.git import NO_WINDOW
 from memoryhub.files.paths import inside
 from memoryhub.phrases import phrase
 
@@ -225,7 +226,7 @@ def _tracked(root: Path) -> set[str]:
     """The folders in `root` of which git tracks a file. A repository's fsmonitor setting would run a program."""
     with suppress(OSError):
         command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z"]
-        listed = subprocess.run(command, cwd=root, capture_output=True, check=False).stdout
+        listed = subprocess.run(command, cwd=root, capture_output=True, check=False, creationflags=NO_WINDOW).stdout
         return {os.fsdecode(path).partition("/")[0] for path in listed.split(b"\0")}
     return set()
 

@@ -1,5 +1,10 @@
+import shutil
+
 import pytest
 
+from memoryhub.files import sharing
+from memoryhub.jobs import queue
+from memoryhub.knowledge import jobs
 from memoryhub.knowledge.models import Document
 from tests.support.api import ok
 
@@ -77,3 +82,23 @@ def test_tags_go_also_from_front_matter_that_is_not_yaml(base, tags):
     (base.root / "s1/n.md").write_text(f"---\nid: n1\ntitle: Heron: a study\ntags: {tags}\n---\nAsk Jane Roe.\n")
     base.api.post("forget", {"text": "Jane Roe"})
     assert (base.root / "s1/n.md").read_text().endswith('a study\ntags: ["ci"]\n---\nAsk [REDACTED].\n')
+
+
+def test_an_index_that_cannot_be_deleted_is_named_and_goes_later(base, run, home, monkeypatch):
+    base.add(f"Why is {NAME} late?")
+    assert base.ids("zanzibar")
+    [old] = (home / "index").glob("*/*/")
+
+    def in_use(path, **options):
+        raise PermissionError(13, "Access is denied")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sharing, "PAUSES", ())
+        patch.setattr(shutil, "rmtree", in_use)
+        assert str(old.parent) in [each["where"] for each in run()["unreachable"]]
+        base.run_jobs()
+        assert old.exists() and base.ids("zanzibar") == []
+    queue.enqueue(jobs.scan)
+    base.run_jobs()
+    assert not old.exists()
+    assert str(old.parent) not in [each["where"] for each in run()["unreachable"]]

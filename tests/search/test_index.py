@@ -66,3 +66,24 @@ def test_a_stop_between_commit_and_seal_doubles_nothing(tmp_path, monkeypatch):
         patch.setattr(Index, "_sealed", lambda *args: exit())
         index.follow()
     assert found(index, "red") == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "error", ["An IO error occurred: '拒绝访问。 (os error 5)'", "IoError(Os { code: 32, kind: Uncategorized })"]
+)
+def test_a_file_that_is_in_use_for_a_moment_is_no_damage(error, tmp_path, monkeypatch):
+    rows, errors, writing = Rows(), [error] * 2, index_module._writing
+    index = Index(tmp_path / "index", rows)
+    rows.put(1, "red")
+    index.follow()
+    generations = list(index.folder.glob("*/"))
+
+    def denied_at_first(opened):
+        if errors:
+            raise ValueError(errors.pop())
+        return writing(opened)
+
+    monkeypatch.setattr(index_module, "_writing", denied_at_first)
+    rows.put(2, "red")
+    assert found(index, "red") == [1, 2]
+    assert not errors and list(index.folder.glob("*/")) == generations

@@ -3,6 +3,7 @@
 import os
 import time
 
+from memoryhub.files.sharing import patiently
 from memoryhub.hosts.client import quick_json
 
 DAY = 24 * 3600
@@ -22,12 +23,12 @@ def save(path: str, values: dict) -> None:
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     with open(temporary, "wb") as file:
         file.write(quick_json.dumps(values).encode())
-    os.replace(temporary, path)
+    patiently(lambda: os.replace(temporary, path))
 
 
 def remove(path: str) -> None:
     try:  # noqa: SIM105
-        os.remove(path)
+        patiently(lambda: os.remove(path))
     except FileNotFoundError:  # hooks run side by side
         pass
 

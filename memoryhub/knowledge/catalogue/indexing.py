@@ -102,13 +102,16 @@ def remove(rows: QuerySet[Document]) -> None:
             catalogue.save(update_fields=["revision", "count"])
 
 
-def discard_indexes(workspace_ids: Iterable[int]) -> None:
-    """Delete them here at once. Every other process drops its own when it next looks."""
+def discard_indexes(workspace_ids: Iterable[int]) -> list[Path]:
+    """Delete them here at once; every other process drops its own when it next looks. Returns those that remain."""
+    remaining = []
     for workspace_id in workspace_ids:
         with write_transaction():
             count = Document.objects.filter(workspace=_locked(workspace_id).pk).count()
             Catalogue.objects.filter(pk=workspace_id).update(epoch=new_epoch(), count=count)
-        index_of(workspace_id).discard()
+        if not (index := index_of(workspace_id)).discard():
+            remaining.append(index.folder)
+    return remaining
 
 
 def indexes_folder() -> Path:

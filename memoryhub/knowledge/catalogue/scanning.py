@@ -54,6 +54,8 @@ def refresh_indexes(seconds: float) -> bool:
             shutil.rmtree(folder, ignore_errors=True)
     indexes = [(indexing.index_of(each.pk), indexing.state_of(each)) for each in catalogues.values()]
     finished = [index.follow(seconds) for index, state in indexes if not index.has_reached(state)]
+    for index, _state in indexes:
+        index.remove_leftovers()
     return all(finished)
 
 
