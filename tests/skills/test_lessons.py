@@ -1,5 +1,7 @@
 """Lessons through the API: finding, deciding, replacing, and the files that hold them."""
 
+import sys
+
 import pytest
 
 from memoryhub.workspaces import team as teams
@@ -29,6 +31,13 @@ def test_a_lesson_has_its_sources_and_the_most_told_comes_first(team):
     assert [(each["text"], each["told_again"]) for each in team.lessons("approved")] == [(SIGN, 1)]
     ok(team.decide("approve"))
     assert team.texts("approved") == [SIGN, REBASE]
+
+
+def test_a_crash_between_the_file_and_the_row_doubles_no_lesson(team, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("memoryhub.skills.lessons.deciding.mark_approved", lambda *details: sys.exit())
+        team.teach(SIGN)
+    assert (team.texts("approved"), team.texts("maybe"), team.written()) == ([SIGN], [], [SIGN])
 
 
 def test_a_person_writes_a_rule_or_a_procedure_and_retires_it(team):

@@ -79,6 +79,10 @@ def _read(shelf: Shelf) -> _Reading:
         unreadable = {skill.name for skill in skills if skill.error}
         known = [row for row in rows if row.skill not in unreadable]
         present = [(skill.name, item) for skill in skills if skill.owned for item in items.read(skill.file.text)]
+        # A guess that stands in a file was approved by hand, or by a process that died before it could note that.
+        if unknown := {item.text for _name, item in present} - {row.text for row in known}:
+            guesses = Lesson.objects.filter(theirs, retires=False, state=LessonState.MAYBE).counted()
+            known += [row for row in guesses if row.text in unknown]
         _match(reading, shelf, present, known)
     return reading
 
