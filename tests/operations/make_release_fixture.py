@@ -11,6 +11,7 @@ import sys
 import tempfile
 import zipfile
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 
 from memoryhub import __version__
@@ -19,6 +20,8 @@ from tests.support.api import CWD, ok, turn
 from tests.support.model import Reply, ScriptedModel
 from tests.support.server import PROJECT, Server
 
+DEPOT = "/no-such-folder/depot"
+ERROR = "ModuleNotFoundError: No module named 'yaml'"
 RELEASES = Path(__file__).parent / "data"
 # Two buttons and a turn while no worker runs, so that their jobs stay due.
 WITHOUT_A_WORKER = """
@@ -55,7 +58,33 @@ def fill(server):
     server.ingest("Hello.", session="forgotten")
     ok(server.post("forget", {"session": "forgotten"}))
     ok(server.post("forget", {"text": "Blue Heron"}))
+    fill_depot(server)
     server.settle()
+
+
+def fill_depot(server):
+    """What 0.1.0 did not have: lessons in each state, a guard that has fired, a fix, and a receipt for a lesson."""
+
+    def write(text):
+        return ok(server.post("lessons", {"cwd": DEPOT, "text": text}))["id"]
+
+    def ran(command, result, worked=True):
+        return {"name": "bash", "arguments": {"command": command}, "result": result, "ok": worked}
+
+    ok(server.post(f"lessons/{write('Keep the changelog by hand.')}/retire"))
+    guarded = write("Never run `git push --force`.")
+    server.configure("distill", {"minUserMessages": 1}, cwd=DEPOT)
+    ok(server.put(f"lessons/{guarded}/guard", {"mode": "block", "command": "git push --force"}))
+    firing = {"id": "1", "lesson": guarded, "mode": "block", "tool": "bash", "call": "git push --force"}
+    firings = [firing | {"time": datetime.now(UTC)}]
+    ok(server.post("guards/firings", {"cwd": DEPOT, "session": "depot", "firings": firings}))
+    tools = [ran("python load.py", ERROR, False), ran("pip install pyyaml", "Done"), ran("python load.py", "Loaded")]
+    fixed = turn(1, "Load the stock. Always indent with tabs.", "It is loaded.", tools=tools)
+    server.ingest(fixed, cwd=DEPOT, session="depot")
+    server.settle()
+    [pending] = server.items("lessons", cwd=DEPOT, state="pending")
+    ok(server.post(f"lessons/{pending['id']}/reject"))
+    server.context("Push it.", DEPOT, session="depot")
 
 
 def leave_jobs(server):

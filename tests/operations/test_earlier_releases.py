@@ -12,7 +12,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.operations.helpers import succeeds
-from tests.operations.make_release_fixture import RELEASES, places
+from tests.operations.make_release_fixture import DEPOT, ERROR, RELEASES, places
 from tests.support.api import CWD, ok
 from tests.support.dsh import Dsh, needs_dsh
 from tests.support.server import eventually
@@ -30,6 +30,10 @@ Provider.objects.create(name="scripted", protocol="openai", base_url=%r)
 PAST = """
 from memoryhub.store.models import Source, Version
 print(*Version.objects.values_list("cause", "path"), *Source.objects.values_list("session", "path"))
+"""
+RECEIPTS = """
+from memoryhub.receipts.models import Receipt
+print(*Receipt.objects.filter(session="depot").values())
 """
 PIN = "Deploy on Tuesdays only."
 
@@ -65,13 +69,22 @@ def connect_as(release, server, user_home):
             (user_home / name).write_text(text, "utf-8")
 
 
+def check_depot(server):
+    lessons = {each["state"]: each for each in server.items("lessons", cwd=DEPOT)}
+    assert sorted(lessons) == ["approved", "rejected", "retired"]
+    assert ok(server.get(f"lessons/{lessons['approved']['id']}/guard"))["stopped"] == 1
+    assert "git push --force" in succeeds(server.run("shell", "-c", RECEIPTS))
+    assert [guard["command"] for guard in server.context("Push it.", DEPOT)["guards"]] == ["git push --force"]
+    assert "pip install pyyaml" in server.context(ERROR, DEPOT, event="failure")["recall"]
+
+
 @FOLDER_AND_BACKUP
 def test_its_data_is_all_there_and_usable(stopped_server, release, form):
     put_back(stopped_server, form, release / "data-folder.zip", release / "backup.zip")
     server = stopped_server.start()
     assert server.settle()["failed"] == 0
 
-    assert {each["id"]: each["turns"] for each in server.items("sessions")} == {"s1": 1, "rules": 1, "规则": 1}
+    assert {each["id"]: each["turns"] for each in server.items("sessions", cwd=CWD)} == {"s1": 1, "rules": 1, "规则": 1}
     assert ok(server.get("settings/distill", cwd=CWD))["minUserMessages"] == 1
     assert [hit["session"] for hit in ok(server.get("knowledge/search", cwd=CWD, q="coupon"))["hits"]] == ["s1"]
     assert "退款流程" in server.tool("knowledge_search", q="财务审核")["text"]
@@ -80,9 +93,13 @@ def test_its_data_is_all_there_and_usable(stopped_server, release, form):
     past = succeeds(server.run("shell", "-c", PAST))
     for row in ("'approved', '.agents/skills/", "'rules', '.agents/skills/", "'s1', '.workbuddy/memory/20"):
         assert row in past
-    lessons = {each["state"]: [source["session"] for source in each["sources"]] for each in server.items("lessons")}
+    lessons = {
+        each["state"]: [source["session"] for source in each["sources"]] for each in server.items("lessons", cwd=CWD)
+    }
     assert sorted(lessons) == ["approved", "pending"] and sorted(lessons.values()) == [["rules"], ["规则"]]
-    [pending] = server.items("proposals", state="pending")
+    if release.name != "0.1.0":
+        check_depot(server)
+    [pending] = server.items("proposals", state="pending", plugin="distill")
     ok(server.post(f"proposals/{pending['id']}/approve"))
     skills = "".join(path.read_text("utf-8") for path in server.home.glob("workspaces/*/.agents/skills/*/SKILL.md"))
     assert "Always use pnpm" in skills and "提交信息一律用中文" in skills
