@@ -4,6 +4,7 @@ import time
 from datetime import datetime
 
 from django.db.models import Max
+from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from memoryhub import plugins
@@ -34,9 +35,19 @@ def last_arrivals(caller: Caller) -> dict[str, datetime]:
 def server_findings(caller: Caller) -> list[Finding]:
     findings = [_worker(), _jobs(caller), *_roles(caller)]
     if caller.is_site_admin:  # these speak of every workspace
-        findings += _routes()
+        findings += [*_clock(), *_routes()]
         findings += [finding for plugin in plugins.installed() if plugin.check for finding in plugin.check()]
     return findings
+
+
+def _clock() -> list[Finding]:
+    latest = Session.objects.aggregate(at=Max("received_at"))["at"]
+    if not latest or latest < timezone.now() + queue.CLOCK_TOLERANCE:
+        return []
+    text = phrase(
+        "Clock: it was put back. A turn arrived at %(time)s.", time=f"{timezone.localtime(latest):%Y-%m-%d %H:%M}"
+    )
+    return [Finding(False, text, phrase("Check the server's time. Work that waits for a quiet session may be late."))]
 
 
 def _worker() -> Finding:

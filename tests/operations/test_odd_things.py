@@ -111,6 +111,7 @@ def test_work_goes_on_when_the_clock_is_put_back(stopped_server, migrated, tmp_p
     (server.home / "knowledge/by-hand.md").write_text("# Quokkas\n\nThey are fed at noon.\n", "utf-8")
     eventually(lambda: "The clock was put back" in server.output(), what="the sweep")
     eventually(lambda: ok(server.get("knowledge/search", cwd=CWD, q="quokkas"))["hits"], what="the scan")
+    assert [each["ok"] for each in server.items("doctor") if each["text"].startswith("Clock")] == [False]
 
 
 def test_a_line_break_in_a_name_forges_no_log_line():
