@@ -14,6 +14,7 @@ from memoryhub.accounts.callers import Caller
 from memoryhub.config.schema import Settings
 from memoryhub.discovery import app_modules
 from memoryhub.journal.models import Session, Turn
+from memoryhub.notes import Note
 from memoryhub.offers import ContextRequest, Contribution
 from memoryhub.store.erasing.folders import Folder
 from memoryhub.store.erasing.request import Forgetting
@@ -117,6 +118,8 @@ class Plugin:
     # Work. Turns come in finishing order with `session` loaded, again if late events change them or a call fails.
     after_turns: Callable[[Workspace, Sequence[Turn]], None] | None = None  # quick: enqueue what needs a model
     estimate_calls: Callable[[Workspace, Sequence[Turn]], int] | None = None  # that these new turns would cause
+    # From an import: propose those that are its kind, and say how many were new.
+    propose_notes: Callable[[Caller, Workspace, Sequence[Note]], int] | None = None
     started: Callable[[], None] | None = None  # when a server or worker starts; quick
     check: Callable[[], list[Finding]] | None = None
 

@@ -2,6 +2,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryhub.memory import forgetting, jobs, tools
 from memoryhub.memory.entries import proposals
+from memoryhub.memory.entries.imported import propose_notes
 from memoryhub.memory.recall import cases, context
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.memory.views import fragments, recall
@@ -13,6 +14,7 @@ plugin = Plugin(
     settings=MemorySettings,
     after_turns=jobs.after_turns,
     estimate_calls=jobs.estimate_calls,
+    propose_notes=propose_notes,
     folders=forgetting.folders,
     rows=forgetting.ROWS,
     forget=forgetting.forget,

@@ -13,6 +13,7 @@ from memoryhub.skills.guards import hosts
 from memoryhub.skills.guards.views import turn_notes
 from memoryhub.skills.learning import tool
 from memoryhub.skills.learning.jobs import estimate_calls
+from memoryhub.skills.learning.notes import propose_notes
 from memoryhub.skills.lessons import delivering
 from memoryhub.skills.library import health, pulling
 from memoryhub.skills.library.mirror import mirror_workspace
@@ -27,6 +28,7 @@ plugin = Plugin(
     settings=DistillSettings,
     after_turns=jobs.after_turns,
     estimate_calls=estimate_calls,
+    propose_notes=propose_notes,
     folders=forgetting.folders,
     rows=forgetting.ROWS,
     forget=forgetting.forget,

@@ -51,7 +51,7 @@ class Journal(Destination):
         workspace = resolve.enter(
             self.caller, place.cwd, Role.REVIEWER, git_root=place.git_root, git_remote=place.git_remote
         )
-        takers = [take for plugin in plugins.installed() if (take := getattr(plugin, "propose_notes", None))]
+        takers = [plugin.propose_notes for plugin in plugins.installed() if plugin.propose_notes]
         return Taken([workspace.name], sum(take(self.caller, workspace, notes) for take in takers))
 
     def consent(self, *, dry_run: bool) -> Taken:
