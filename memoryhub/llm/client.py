@@ -2,6 +2,7 @@
 
 import email.utils
 import functools
+import html
 import json
 import math
 import threading
@@ -13,6 +14,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import httpx
+import nh3
 
 from memoryhub import __version__
 from memoryhub.phrases import phrase
@@ -193,7 +195,7 @@ def _complaint(endpoint: Endpoint, response: httpx.Response) -> str:
         error = json.loads(response.content)["error"]
         text = str(error.get("message", error) if isinstance(error, dict) else error)
     except (ValueError, LookupError, TypeError, RecursionError):
-        text = response.text
+        text = html.unescape(nh3.clean(response.text[:20_000], tags=set()))  # a proxy answers with a page
     return _without_secrets(endpoint, text)
 
 

@@ -30,13 +30,15 @@ from .schema import StepwiseSettings
 
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
-    sessions = Session.objects.filter(workspace__in=pages.chosen_workspaces(request)).select_related("workspace")
+    workspaces = pages.chosen_workspaces(request)
+    sessions = Session.objects.filter(workspace__in=workspaces).select_related("workspace")
     page = pages.paged(request, sessions.order_by("-active_at", "-pk"), 25)
     settings = store.load(StepwiseSettings, pages.chosen_workspace(request))
     context = {
         "page": page,
         "rows": _overviews(list(page)),
         "settings": settings,
+        "on_in": [each for each, own in store.load_each(StepwiseSettings, workspaces).items() if own.enabled],
         "problem": no_route() if settings.writes_steps and not settings.route() else "",
     }
     return render(request, "stepwise/index.html", context)

@@ -1,5 +1,7 @@
 """What the plugins' page views share."""
 
+from urllib.parse import parse_qs
+
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
@@ -14,10 +16,10 @@ ALL = "all"
 
 
 def chosen_workspace(request: HttpRequest) -> Workspace | None:
-    """The switcher's choice: `?workspace=`, else the last one. None stands for all workspaces."""
+    """The switcher's choice: `?workspace=`, else that of the page that asks, else the last one. None is all."""
     if not hasattr(request, "_workspace"):
         asked = request.GET.get("workspace")
-        slug = asked or request.session.get("workspace", ALL)
+        slug = asked or _of_asking_page(request) or request.session.get("workspace", ALL)
         try:
             workspace = None if slug == ALL else access.by_slug(caller_of(request), slug)
         except NotFound:
@@ -33,3 +35,9 @@ def chosen_workspace(request: HttpRequest) -> Workspace | None:
 def chosen_workspaces(request: HttpRequest) -> QuerySet[Workspace]:
     workspace = chosen_workspace(request)
     return Workspace.objects.filter(pk=workspace.pk) if workspace else access.visible(caller_of(request))
+
+
+def _of_asking_page(request: HttpRequest) -> str:
+    """So that each browser tab keeps to its own. site.js holds the choice in the address."""
+    query = request.headers.get("Referer", "").partition("?")[2]
+    return parse_qs(query).get("workspace", [""])[0].replace("\0", "")

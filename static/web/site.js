@@ -74,6 +74,25 @@ document.addEventListener("click", ({ target }) => {
 // data-submit: send the form when this control changes
 document.addEventListener("change", ({ target }) => "submit" in target.dataset && target.form.requestSubmit());
 
+// Each tab keeps its workspace in its own address, from which its links and requests take it.
+const switcher = document.querySelector(".switcher");
+
+function keepWorkspace() {
+  const address = new URL(location);
+  if (!switcher?.dataset.chosen || address.searchParams.has("workspace")) return;
+  address.searchParams.set("workspace", switcher.dataset.chosen);
+  history.replaceState(history.state, "", address);
+}
+keepWorkspace();
+document.addEventListener("htmx:pushedIntoHistory", keepWorkspace);
+// Switching takes the search and the filters along.
+switcher?.addEventListener("formdata", ({ formData }) => {
+  if (switcher.getAttribute("action") !== location.pathname) return;
+  for (const form of document.querySelectorAll("main form[hx-get]")) {
+    for (const [name, value] of new FormData(form)) if (value && name !== "workspace") formData.append(name, value);
+  }
+});
+
 // data-key="a": that key presses the control, or goes to the field
 document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("textarea, select, input:not([type=checkbox])");

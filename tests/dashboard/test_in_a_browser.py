@@ -103,7 +103,7 @@ def test_filters_live_in_the_address_and_a_failure_keeps_what_was_typed(server, 
     server.ingest("About invoices", session="one")
     server.ingest("About parcels", session="two")
     page.goto("/sessions/")
-    page.get_by_label("Filter by title or id").fill("parcels")
+    page.get_by_label("Search inside sessions").fill("parcels")
     expect(page).to_have_url(re.compile("q=parcels"))
     expect(page.locator("tbody tr")).to_have_count(1)
     page.go_back()

@@ -24,9 +24,11 @@ def index(request: HttpRequest) -> HttpResponse:
     jobs = queue.visible_jobs(caller_of(request), chosen_workspaces(request))
     state, counts = request.GET.get("state"), queue.summary(jobs)
     page = paged(request, queue.listed(jobs, state if state in STATES else None))
+    retriable = queue.retriable_jobs(caller_of(request))
     context = {
+        "retriable": set(retriable.filter(pk__in=[job.pk for job in page]).values_list("pk", flat=True)),
+        "can_retry_failed": (retriable & jobs).filter(state_filters()["failed"]).exists(),
         "state": state,
-        "counts": counts,
         "tabs": [(name, title, counts[name]) for name, (title, _tone) in STATES.items()],
         "page": page,
         "rows": [(job, title_of(job), *STATES[job.state]) for job in page],

@@ -34,8 +34,8 @@ _LISTED = 5
 def index(request: HttpRequest) -> HttpResponse:
     caller, workspaces = caller_of(request), chosen_workspaces(request)
     pending = Proposal.objects.filter(workspace__in=workspaces, state=State.PENDING).select_related("workspace")
-    # A job that is only scheduled for later has no reason, and is not stuck.
-    stuck = queue.listed(queue.visible_jobs(caller, workspaces)).filter(stored_reason__isnull=False)
+    # One that waits, as for a model to be chosen or an agent to answer, is no fault.
+    stuck = queue.listed(queue.visible_jobs(caller, workspaces)).filter(failed=True)
     whole_site = caller.is_site_admin and chosen_workspace(request) is None
     spending = usage.by_day(None if whole_site else workspaces, CHART_DAYS)
     learned = _learned(list(workspaces))

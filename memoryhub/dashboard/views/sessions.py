@@ -2,13 +2,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from memoryhub import plugins
+from memoryhub import limits, plugins
 from memoryhub.context import views as handed
+from memoryhub.dashboard import finding_sessions
 from memoryhub.journal.models import Session, Turn
+from memoryhub.search.snippets import snippet
+from memoryhub.text.analysis import query_terms
 from memoryhub.web.pages import chosen_workspaces, paged
 from memoryhub.web.routes import caller_of
 from memoryhub.workspaces import access
@@ -26,13 +28,18 @@ class Entry:
 def index(request: HttpRequest) -> HttpResponse:
     sessions = Session.objects.filter(workspace__in=chosen_workspaces(request))
     hosts = list(sessions.order_by("host").values_list("host", flat=True).distinct())
-    query, host = request.GET.get("q", "").strip(), request.GET.get("host", "")
+    query, host = request.GET.get("q", "").strip()[: limits.QUERY_CHARS], request.GET.get("host", "")
+    first, last = (finding_sessions.day_in(request.GET.get(name, "")) for name in ("from", "to"))
+    sessions = finding_sessions.within(sessions, first, last)
     if query:
-        sessions = sessions.filter(Q(title__icontains=query) | Q(key__icontains=query))
+        sessions = finding_sessions.with_words(sessions, query)
     if host:
         sessions = sessions.filter(host=host)
     page = paged(request, sessions.select_related("workspace").order_by("-active_at", "-pk"))
-    return render(request, "dashboard/sessions.html", {"page": page, "hosts": hosts, "q": query, "host": host})
+    items, weights = finding_sessions.items(page, query), query_terms(query)
+    rows = [(session, item, snippet(item.text, weights)) for session, item in zip(page, items, strict=True)]
+    context = {"page": page, "rows": rows, "hosts": hosts, "q": query, "host": host, "first": first, "last": last}
+    return render(request, "dashboard/sessions.html", context)
 
 
 def detail(request: HttpRequest, id: int) -> HttpResponse:

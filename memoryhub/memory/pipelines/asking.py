@@ -47,7 +47,7 @@ def why_skipped(settings: MemorySettings, *, by_hand: bool = False) -> str:
 
 
 def no_route() -> str:
-    return phrase("No model is chosen for memory. Choose one under Automation.")
+    return phrase("No model is chosen for memory. Choose one on the “Models and usage” page.")
 
 
 def ask(
