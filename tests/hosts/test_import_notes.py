@@ -44,7 +44,7 @@ def test_auto_memory_waits_in_the_inbox_and_nothing_is_written_until_approved(me
     for proposal in waiting:
         ok(api.post(f"proposals/{proposal['id']}/approve", {}))
     text = (project / ".workbuddy/memory/MEMORY.md").read_text("utf-8")
-    assert re.findall("^## (.*)", text, re.MULTILINE) == ["Ports", "Release freeze"]
+    assert sorted(re.findall("^## (.*)", text, re.MULTILINE)) == ["Ports", "Release freeze"]
     assert "8411" in text
     assert "hunter2" not in text
     assert "feedback_tests" not in text
@@ -72,10 +72,12 @@ def test_the_project_of_a_folder_that_has_gone_is_read_from_its_transcripts(run,
 
 def test_a_projects_user_md_is_proposed_line_by_line(run, api, project):
     text = "---\nsummary: x\n---\n# USER\n\n_Fill this in._\n\n- **Name:**\n- **Pronouns:** _(optional)_\n"
+    text += "- **City:** （未指定）\n\nNever:\n1. emoji\n\n"
     save(project / ".workbuddy/USER.md", text + "- **语言**：中文\n\n## Habits\n\nPrefers short\nanswers.\n\n---\n")
     save(project / ".workbuddy/memory/MEMORY.md", "## Ours\n\nAlready in use.\n")
     run("import", project)
     assert {proposal["content"] for proposal in pending(api, project)} == {
         "- **语言**：中文",
         "- Prefers short answers.",
+        "- Never: emoji",
     }

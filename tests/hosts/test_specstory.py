@@ -132,6 +132,19 @@ def test_a_subagents_prompt_and_copilots_buttons_are_no_turns(saved, run):
     assert prompts() == {"abc": ["One."]}
 
 
+def test_copilots_terminal_call_gives_its_command_and_exit_code(saved, run):
+    record = {"commandLine": {"original": "make 2&gt;&amp;1"}, "terminalCommandState": {"exitCode": 2}}
+    block = (
+        '<tool-use data-tool-type="unknown" data-tool-name="run_in_terminal">\n<details>\n'
+        f"<summary>Tool use: **run_in_terminal**</summary>\n\nParameters:\n\n```json\n{json.dumps(record)}\n```\n"
+        "Result:\n\n```json\n{}\n```\nStatus: **completed**\n</details>\n</tool-use>"
+    )
+    run("import", saved(chat([("Build.", block, "It fails.")], host="vscode")))
+    turn = Turn.objects.get()
+    assert [(tool["arguments"], tool["ok"]) for tool in turn.tools] == [('{"command": "make 2>&1"}', False)]
+    assert turn.session.host == "copilot"
+
+
 def test_a_file_out_of_its_place_needs_a_project(run, tmp_path):
     path = save(tmp_path / "saved.md", chat([("One.", "A.")]))
     with pytest.raises(CommandError):

@@ -53,8 +53,10 @@ def read(path: Path, text: str) -> list[Note]:
     kind = _KINDS.get(_type(keys), "fact")
     if kind != "fact":
         # The statement comes first, then its reasons. One that is too long to stand as an item is kept whole.
-        statement = _REASONS.split(body, maxsplit=1)[0].strip()
-        short = next((each for each in (statement, description) if 0 < len(each) <= _RULE_CHARS), "")
+        statement = _REASONS.split(body, maxsplit=1)[0].strip().removeprefix("**Rule:**")
+        short = next(
+            (each for each in (statement, description) if 0 < len(each) <= _RULE_CHARS and "```" not in each), ""
+        )
         kind, body = (kind, " ".join(short.split())) if short else ("fact", body)
     return [Note.fitted(kind, title, body, path.name)] if body else []
 

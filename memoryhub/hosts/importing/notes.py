@@ -11,8 +11,10 @@ from memoryhub.phrases import phrase
 
 _HIDDEN = re.compile(r"\A\s*---+\n.*?^---+$|<!--.*?(?:-->|\Z)|^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
 _ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+")
-# What a template leaves to be filled in: a label alone, or a hint in italics.
-_UNFILLED = re.compile(r"(?:[^:：]{0,40}[:：]\**)?\s*(?:[_*][^_*]*[_*])?|[-=_*]{3,}")
+# What a template leaves to be filled in: a label alone, or with a hint in italics or brackets.
+_UNFILLED = re.compile(
+    r"(?:[^:：]{0,40}[:：]\**)?\s*(?:[_*][^_*]*[_*]|[(（][^()（）]*[)）]|未知|unknown|n/a)?|[-=_*]{3,}", re.IGNORECASE
+)
 
 
 def holds_notes(path: Path) -> bool:
@@ -34,12 +36,20 @@ def _is_profile(path: Path) -> bool:
 
 
 def _profile(text: str, source: str) -> list[Note]:
-    """A note for each item or paragraph."""
+    """A note for each item or paragraph. An item keeps the words that lead into its list."""
     facts: list[list[str]] = [[]]
+    lead_in: list[str] = []
+    is_prose = False
     for line in _HIDDEN.sub("", text).split("\n"):
-        if (item := _ITEM.match(line)) or not line.strip() or line.startswith("#"):
+        if item := _ITEM.match(line):
+            if is_prose and "".join(facts[-1]).endswith((":", "：")):
+                lead_in = facts.pop()
+            facts.append([*lead_in, *line[item.end() :].split()])
+        elif not line.strip() or line.startswith("#"):
             facts.append([])
-        if not line.startswith("#"):
-            facts[-1] += line[item.end() if item else 0 :].split()
+            lead_in = []
+        else:
+            facts[-1] += line.split()
+        is_prose = not item
     lines = dict.fromkeys(" ".join(words) for words in facts)
     return [Note.fitted("profile", "", line, source) for line in lines if not _UNFILLED.fullmatch(line)]

@@ -5,6 +5,8 @@ import json
 import re
 from dataclasses import dataclass
 
+from memoryhub.errors import Refusal
+from memoryhub.hosts.rows import parse_row
 from memoryhub.text.calls.effects import SHELL_TOOLS, tool_name
 
 _TAG = re.compile(r'<tool-use [^>\n]{0,100}?data-tool-name="([^"\n]{1,200})"[^>\n]*>')
@@ -65,6 +67,8 @@ def _unlabelled(block: str) -> Call | None:
 
 def _call(name: str, body: str, *, is_escaped: bool = False) -> Call:
     plain = _unescaped if is_escaped else str
+    if body.startswith("Parameters:") and (call := _of_parameters(name, body)):
+        return call
     if tool_name(name) in SHELL_TOOLS and (ran := _command(body)):
         command, output = map(plain, ran)
         return Call(name, _json(command=command), output, _worked(output))
@@ -76,6 +80,21 @@ def _call(name: str, body: str, *, is_escaped: bool = False) -> Call:
     if head.startswith(("Input", "**Input")):
         head, _, rest = body.partition("Result:")
     return Call(name, _json(**arguments or {"input": plain(head.strip())}), plain(_unfenced(rest)))
+
+
+def _of_parameters(name: str, body: str) -> Call | None:
+    """For a tool that it does not know, such as Copilot's, SpecStory shows the host's own record."""
+    if not (fenced := _FENCED.search(body)):
+        return None
+    try:
+        given = parse_row(fenced[3], "parameters")
+        if not (command := given.child("commandLine").text("original")):
+            return Call(name, json.dumps(given.values, ensure_ascii=False))
+        output = _unescaped(given.child("terminalCommandOutput").text("text"))
+        code = given.child("terminalCommandState").get("exitCode")
+    except Refusal:
+        return None
+    return Call(name, _json(command=_unescaped(command)), output, _worked(output) if code is None else code == 0)
 
 
 def _command(body: str) -> tuple[str, str] | None:
