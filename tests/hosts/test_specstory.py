@@ -125,6 +125,16 @@ def test_a_history_that_the_agent_read_is_not_the_users_and_hides_no_turn(block,
     assert prompts() == {"abc": ["One.", "```\nTwo.\n```"]}
 
 
+@pytest.mark.parametrize("prompt", ["```\n  Error: 400\n  ```\n\n  为什么？", "```\nError: 400``` why?"])
+def test_a_fence_that_the_user_typed_wrong_does_not_take_in_the_reply(prompt, saved, run):
+    call = (
+        '<tool-use data-tool-type="unknown" data-tool-name="exec"><details>\nInput: ```\nls\n```\n</details></tool-use>'
+    )
+    run("import", saved(chat([(prompt, call, "The model is gone.")])))
+    turn = Turn.objects.get()
+    assert (turn.question, turn.answer, len(turn.tools)) == (prompt, "The model is gone.", 1)
+
+
 def test_a_subagents_prompt_and_copilots_buttons_are_no_turns(saved, run):
     text = chat([("One.", "A."), ("Search.", "B."), ('@agent Continue: "Continue to iterate?"', "C.")], host="vscode")
     above, _, below = text.partition("**_\n\nSearch.")

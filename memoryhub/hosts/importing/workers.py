@@ -1,11 +1,14 @@
 """Reading files ahead, on the other cores, while this process stores them in order."""
 
+import multiprocessing
 import os
 import pickle
 import signal
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +17,8 @@ from django.db import connection
 from django.utils import translation
 
 from memoryhub import limits
+from memoryhub.errors import Unavailable
+from memoryhub.phrases import phrase
 
 if TYPE_CHECKING:
     from memoryhub.hosts.importing.reading import Found, Reading
@@ -41,6 +46,8 @@ def read(reading: "Reading", sizes: dict[Path, int]) -> Iterator[tuple[Path, Ite
             while waiting and len(ahead) < 2 * count:
                 ahead.append(pool.submit(_read, waiting.popleft()))
             yield file, ahead.popleft().result() if file in small else reading.of(file)
+    except BrokenProcessPool:
+        raise Unavailable(phrase("A process that was reading files has been killed. Run the import again.")) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -49,9 +56,17 @@ def _start(language: str | None, reading: bytes) -> None:
     """A worker that was not forked can load `reading` only once Django is set up."""
     global _reading
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the command's to handle
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     django.setup()
     translation.activate(language or "en")
     _reading = pickle.loads(reading)
+
+
+def _end_with_parent() -> None:
+    """One that is killed cannot shut its pool down."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _read(file: Path) -> list["Found"]:
