@@ -132,7 +132,8 @@ def killed_in_merges(server, traffic, count=10, seed=1):
             server.kill()
             merging.join()
             server.start()
-            eventually(lambda: len(server.items("workspaces")) == 1, what="the end of the merge")
+            eventually(lambda: "workspaces.merge" not in str(server.items("jobs")), 300, "the end of the merge")
+            assert len(server.items("workspaces")) == 1
             traffic.project = folder
     retry_failed(server)
 
