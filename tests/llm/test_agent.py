@@ -207,3 +207,12 @@ def test_an_agent_serves_every_plugin_without_a_premature_end(server):
     assert answered == {"distill", "memory", "knowledge"}
     assert ok(server.get("jobs/summary")).items() >= {"due": 0, "failed": 0}.items()
     assert len(ok(server.get("knowledge/search", cwd=CWD, q="zebra", limit=20))["hits"]) == 6
+
+
+def test_a_session_hears_of_waiting_tasks_once_a_day(api, asker):
+    def hears(session):
+        return "learn from my sessions" in api.context(event="start", session=session)["notice"]
+
+    assert [hears("a"), hears("b")] == [True, False]
+    with time_machine.travel(timezone.now() + timedelta(days=1)):
+        assert [hears("c"), hears("d")] == [True, False]
