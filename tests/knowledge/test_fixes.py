@@ -146,8 +146,8 @@ def test_an_upgrade_reads_the_journal_that_is_already_there(base, hint, monkeypa
 
 def test_the_page_and_the_overview_count_errors_and_a_fix_can_be_dismissed(base, hint, site, workspace):
     def overview():
-        handed, errors = plugins.named("knowledge").recurring([workspace], timezone.now() - timedelta(days=7))
-        return handed, [(error.times, error.has_fix, error.handed) for error in errors]
+        found = plugins.named("knowledge").recurring([workspace], timezone.now() - timedelta(days=7))
+        return found.handed, [(error.times, bool(error.text)) for error in found.errors]
 
     assert "No errors yet" in site.get("/knowledge/fixes/").text
     base.add(turn(1, tools=[FAILS, FAILS, run("pip install '<b>pyyaml'"), WORKS, run("make", "No rule for x", False)]))
@@ -155,7 +155,9 @@ def test_the_page_and_the_overview_count_errors_and_a_fix_can_be_dismissed(base,
     page = site.get("/knowledge/fixes/").text
     assert all(text in page for text in ("Failed 2 times", "Fix handed over 1 time", "&lt;b&gt;pyyaml"))
     assert "No rule" not in page
-    assert overview() == (1, [(2, True, 1)])
+    assert overview() == (1, [])
+    base.add(turn(1, tools=[FAILS]), session="again")
+    assert overview() == (1, [(2, True)])
 
     address = f"/knowledge/fixes/{Failure.objects.exclude(fix=None).get().pk}/dismiss"
     site.post(address)
