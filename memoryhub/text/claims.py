@@ -143,7 +143,11 @@ def _sets_scene(tokens: list[str]) -> bool:
 
 def _scope(tokens: list[str]) -> tuple[str, ...]:
     start = next((index for index, token in enumerate(tokens) if token in ("for", "in")), len(tokens))
-    return words_in(tokens[: tokens.index("USE") if "USE" in tokens else 0] + tokens[start:])
+    use = tokens.index("USE") if "USE" in tokens else 0
+    # Chinese has no "for": the purpose just follows the choice, as in 用中文回答.
+    is_named = "USE" in tokens[:-1] and _word(tokens[use + 1]).isascii()
+    purpose = [token for token in tokens[use + 2 :] if is_named and not token.isascii()]
+    return words_in(tokens[:use] + purpose + tokens[start:])
 
 
 def _chosen(tokens: list[str]) -> Iterator[str]:

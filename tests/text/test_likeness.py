@@ -84,6 +84,8 @@ The CI provider is GitHub Actions. | The CI provider is Buildkite.
 """,
     Relation.UNRELATED: """
 Use pnpm. | Use TypeScript.
+注释一律用英文，不要用中文。 | 以后都用中文回答我。
+日志和报错都用英文，不要用中文。 | 用中文与用户对话。
 The API is public. | The API is versioned.
 Verify a fix before pushing. | After a merge, remove the branch.
 Use Redis for sessions. | Use Redis for caching.
