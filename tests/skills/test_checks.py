@@ -12,6 +12,7 @@ def test_it_finds_commands_and_leaves_names_alone():
     body = (
         "1. Run `make verify`, then `./scripts/ship`. "
         "See `cart.py`, `total(x)`, `pnpm`, `import os` and `fix(cart): a b`.\n"
+        "Plans belong in `./docs`, 文档放在 `./notes`.\n"
         "2. 运行 `warm-rates`，然后 `shipit --env prod` 和 `acme sync`。\n"
         "```bash\n# build\n$ docker build \\\n  -t shop .\ncd web\n```\n"
         "```python\nmake = 1\n```\n```console\n$ git status\nOn branch main\n```\n"

@@ -34,6 +34,7 @@ _GOES_ON = (
 )
 _IN_PROSE = re.compile(rf"{_RUN}((?:{PROGRAMS.pattern})(?: (?!(?:{_GOES_ON})\b(?!-))(?a:[\w./=:@-]*[\w/]))+)")
 _PROGRAM_WORD = re.compile(r"[\w.~][\w./\\-]*")
+_PLACE = re.compile(r"(?:\b(?:in|into|under|inside)|[在到]) ?$")  # so `./docs` is a folder
 _SCRIPT = re.compile(r"\.[/\\]\S+\.(?:sh|ps1|bat|cmd)|\./(?:scripts?/|bin/)?[\w-]+")
 _ANGLED = re.compile(r"<(\w[\w -]{0,39})>")  # a placeholder, which a shell would take for redirections
 _PLACEHOLDER = re.compile(r"<[^<>]+>|\{[^{}]+\}|\$\w+|\.\.\.|…")
@@ -105,7 +106,10 @@ def matches(step: Words, ran: Words) -> bool:
 def _inline_commands(line: str) -> Iterator[str]:
     for span in _CODE_SPAN.finditer(line):
         text = span[1].strip().removeprefix("$ ")
-        announced = _RUN_VERB.search(line[max(span.start() - 20, 0) : span.start()])
+        before = line[max(span.start() - 20, 0) : span.start()]
+        if " " not in text and _PLACE.search(before):
+            continue
+        announced = _RUN_VERB.search(before)
         if _looks_like_command(text) or (announced and _PROGRAM_WORD.fullmatch(text.partition(" ")[0])):
             yield text
 

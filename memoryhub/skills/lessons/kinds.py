@@ -132,5 +132,5 @@ def wording_for(skill: str, rule: str) -> Wording:
         return kind.chinese if is_chinese else kind.english
     topic = skill.replace("-", " ")
     if is_chinese:
-        return Wording(topic, f"关于 {topic} 的约定。处理相关任务之前使用。")
+        return Wording(topic.capitalize(), f"关于 {topic} 的约定。处理相关任务之前使用。")
     return Wording(topic.capitalize(), f"Rules about {topic}. Use before any work that involves it.")

@@ -13,6 +13,7 @@ from memoryhub.text.sentences import own_lines
 _TOKENS_A_MESSAGE = 190
 _LEAST_TOKENS = 900  # the instructions cost nearly as much, so a review of a few turns may as well see them well
 _INPUT_TOKENS = 40
+_COMMAND_TOKENS = 70  # a procedure needs its commands whole
 _ERROR = re.compile(r"error|fail|fatal|denied|not found|no such|cannot|unable|refused|错误|失败|无法", re.IGNORECASE)
 _FRAME = re.compile(r'\s*(?:at |File "|\[?exit code)', re.IGNORECASE)
 _ONLY_LOOKS = re.compile(
@@ -102,7 +103,9 @@ def _teaches(call: Call) -> bool:
 
 def _input(call: Call) -> str:
     command = _CHANGES_FOLDER.sub("", call.command.strip())
-    return clip(one_line(command or f"{call.tool} {call.arguments}"), _INPUT_TOKENS // (1 if command else 2))
+    return clip(
+        one_line(command or f"{call.tool} {call.arguments}"), _COMMAND_TOKENS if command else _INPUT_TOKENS // 2
+    )
 
 
 def _error_line(output: str) -> str:
