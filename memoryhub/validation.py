@@ -43,6 +43,8 @@ def _explain(error: Mapping[str, Any]) -> str:
             return phrase("Give more than %(limit)s.", limit=context["gt"])
         case "less_than_equal":
             return phrase("Give %(limit)s or less.", limit=context["le"])
+        case "less_than":
+            return phrase("Give less than %(limit)s.", limit=context["lt"])
         case "string_too_long" | "too_long":
             return phrase("This is too long: the limit is %(limit)s.", limit=context["max_length"])
         case "string_too_short" | "too_short":

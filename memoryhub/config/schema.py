@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -21,6 +21,11 @@ class Section(BaseModel):
 
 class Settings(Section):
     name: ClassVar[str]  # as in /api/v1/settings/{name}
+    leading: ClassVar[tuple[str, ...]] = ()  # the few keys that people change; the panel folds the rest
+
+    def objections(self, before: Self) -> dict[str, str]:
+        """What is wrong with the values that are new, by key. Unlike a validator, it lets stored ones load."""
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +65,11 @@ class Option:
     key: str  # dotted
     field: FieldInfo
     about: About
+
+    @property
+    def is_duration(self) -> bool:
+        """Whether it counts milliseconds."""
+        return self.key.endswith("Ms")
 
 
 @functools.cache

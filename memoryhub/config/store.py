@@ -50,7 +50,11 @@ def preview(schema: type[S], changes: Mapping[str, Any], workspace: Workspace | 
     """The settings that `update` would put in force."""
     site, own = stored(schema.name, workspace)
     flat = _known(schema, changes, workspace)
-    return _build(schema, site | _applied(own, flat) if workspace else _applied(site, flat))
+    after = _build(schema, site | _applied(own, flat) if workspace else _applied(site, flat))
+    objections = after.objections(_build(schema, site | own))
+    if problems := {key: text for key, text in objections.items() if flat.get(key) is not None}:
+        raise InvalidFields(problems)
+    return after
 
 
 def update(caller: Caller, schema: type[S], changes: Mapping[str, Any], workspace: Workspace | None = None) -> S:

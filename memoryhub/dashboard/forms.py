@@ -11,4 +11,5 @@ class PanelButtonsForm(Form):
     """The settings themselves are checked by their schema: see settings_form.py."""
 
     reset = Text()  # a key, or "*" for all
+    keep = Text()  # a key, whose present value becomes the workspace's own
     anyway = Flag()

@@ -6,7 +6,7 @@ from django.utils import translation
 
 from memoryhub.config.schema import Option, options_of, values_of
 from memoryhub.dashboard.schemas import all_schemas
-from memoryhub.dashboard.settings_form import choices_of
+from memoryhub.dashboard.settings_form import bounds_of, choices_of
 
 _INTRODUCTION = """# Settings
 
@@ -38,13 +38,9 @@ def settings_reference() -> str:
 
 
 def _values(option: Option) -> str:
-    bounds = [
-        f"{sign} {getattr(rule, name)}"
-        for rule in option.field.metadata
-        for name, sign in _BOUNDS.items()
-        if getattr(rule, name, None) is not None
-    ]
-    return ", ".join([f"`{choice}`" for choice in choices_of(option) if choice] or bounds)
+    bounds = [f"{_BOUNDS[name]} {bound}" for name, bound in bounds_of(option).items()]
+    unit = ["milliseconds"] if option.is_duration else []
+    return ", ".join([f"`{choice}`" for choice in choices_of(option) if choice] or [*unit, *bounds])
 
 
 def _meaning(option: Option) -> str:

@@ -2,15 +2,17 @@
 
 import os
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.conf import settings as django_settings
 from django.utils.translation import gettext_lazy as _
 
 from memoryhub.config.redaction import RedactSettings
 from memoryhub.config.schema import Section, Settings, setting
-from memoryhub.knowledge.capture.salience import DEFAULT_MIN_SCORE
+from memoryhub.knowledge.capture.salience import DEFAULT_MIN_SCORE, MAX_SCORE
+from memoryhub.phrases import phrase
 from memoryhub.search.options import SemanticSettings
+from memoryhub.text.redaction import masks_ordinary_text
 
 _CAPTURE, _DISTILL, _RECALL = _("Capture"), _("Distilling"), _("Recall")
 
@@ -57,9 +59,7 @@ class DistillSettings(Section):
     max_tokens: int = setting(
         2000, _("Reply limit"), _("Tokens that a reply may take."), group=_DISTILL, ge=1, le=10**6
     )
-    timeout_ms: int = setting(
-        120_000, _("Timeout"), _("Milliseconds for one call."), group=_DISTILL, ge=1, le=3_600_000
-    )
+    timeout_ms: int = setting(120_000, _("Timeout"), _("The time for one call."), group=_DISTILL, ge=1, le=3_600_000)
 
 
 class HttpSettings(Section):
@@ -110,6 +110,7 @@ class RecallSettings(Section):
 
 class KnowledgeSettings(Settings):
     name: ClassVar[str] = "knowledge"
+    leading = ("capture.enabled", "salience.minScore", "recall.excerpts", "semantic.enabled", "redact.patterns")
 
     root: str = setting(
         "",
@@ -131,6 +132,20 @@ class KnowledgeSettings(Settings):
     distill: DistillSettings = DistillSettings()
     http: HttpSettings = HttpSettings()
     redact: RedactSettings = RedactSettings()
+
+    def objections(self, before: Self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        if self.salience != before.salience and self.salience.min_score > MAX_SCORE:
+            found["salience.minScore"] = phrase(
+                "No turn scores above %(limit)s, so nothing would be kept. Give that or less.", limit=MAX_SCORE
+            )
+        for number, pattern in enumerate(self.redact.patterns, 1):
+            if pattern not in before.redact.patterns and masks_ordinary_text(pattern):
+                found["redact.patterns"] = phrase(
+                    "Pattern %(number)s would mask ordinary words for good. Make it match only the secret.",
+                    number=number,
+                )
+        return found
 
 
 def folder_of(root: str) -> Path:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from django.db.models import Q
 from django.utils.text import slugify
 
 from memoryhub.accounts.callers import Caller
@@ -26,6 +27,14 @@ def find(caller: Caller, name: str, role: Role = Role.VIEWER) -> Workspace:
         workspace = resolve.enter(caller, str(folder))
     access.require(caller, workspace, role)
     return workspace
+
+
+def exists(name: str, configured_root: str | None) -> bool:
+    """Whether `find` would find it for a site admin."""
+    if Workspace.objects.filter(Q(slug=name) | Q(name__iexact=name)).exists():
+        return True
+    root = projects_root(configured_root)
+    return root is not None and any(folder.name.lower() == name.lower() for folder in folders_in(root))
 
 
 def name_of(workspace: Workspace) -> str:

@@ -1,7 +1,7 @@
 """The plugin's settings. Keys and defaults are those of wb-memory, so that its config.json carries over."""
 
 from datetime import date, datetime, tzinfo
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.utils.translation import gettext_lazy as _
@@ -35,6 +35,7 @@ def _route(title: Any, help: Any, group: Any, widget: str) -> Any:
 
 class MemorySettings(Settings):
     name: ClassVar[str] = "memory"
+    leading = ("enabled", "timeZone", "injectionMaxChars", "relevantTopK", "sessionSummary", "autoDistill")
 
     enabled: bool = setting(True, _("Long-term memory"), _("Off: nothing is injected or recorded."), group=GENERAL)
     time_zone: str = setting(
@@ -96,7 +97,7 @@ class MemorySettings(Settings):
         True, _("Summarise sessions"), _("One paragraph in the daily log, by the distillation model."), group=SUMMARY
     )
     summary_idle_ms: int = _milliseconds(
-        10 * _MINUTE, _("Idle time"), _("Milliseconds of quiet before a session is summarised."), SUMMARY
+        10 * _MINUTE, _("Idle time"), _("How long a session must be quiet before it is summarised."), SUMMARY
     )
     summary_min_user_chars: int = _count(300, _("Least input"), _("Characters that the user must have typed."), SUMMARY)
     summary_max_per_day: int = _count(8, _("Summaries a day"), _("At most this many in one workspace."), SUMMARY)
@@ -104,10 +105,10 @@ class MemorySettings(Settings):
         3, _("Catch-up rate"), _("Overdue summaries written a minute in one workspace."), SUMMARY
     )
     summary_recover_max_age_ms: int = _milliseconds(
-        72 * _HOUR, _("Catch-up limit"), _("Milliseconds after which a session is too old to summarise."), SUMMARY
+        72 * _HOUR, _("Catch-up limit"), _("A session that is older than this is not summarised."), SUMMARY
     )
     summary_retry_backoff_base_ms: int = _milliseconds(
-        _MINUTE, _("First retry"), _("Milliseconds after a failure. Doubles up to a day."), SUMMARY
+        _MINUTE, _("First retry"), _("The wait after a failure. It doubles, up to a day."), SUMMARY
     )
 
     auto_distill: bool = setting(
@@ -126,12 +127,12 @@ class MemorySettings(Settings):
         ge=2,
     )
     distill_max_tokens: int = _count(2000, _("Reply limit"), _("Tokens that a reply may take."), DISTIL)
-    distill_timeout_ms: int = _milliseconds(3 * _MINUTE, _("Timeout"), _("Milliseconds for one call."), DISTIL)
+    distill_timeout_ms: int = _milliseconds(3 * _MINUTE, _("Timeout"), _("The time for one call."), DISTIL)
     distill_interval_ms: int = _milliseconds(
-        _HOUR, _("Sweep interval"), _("Milliseconds between sweeps."), DISTIL, site_only=True
+        _HOUR, _("Sweep interval"), _("The time between sweeps."), DISTIL, site_only=True
     )
     distill_start_delay_ms: int = _milliseconds(
-        _MINUTE, _("First sweep"), _("Milliseconds before the first sweep."), DISTIL, site_only=True
+        _MINUTE, _("First sweep"), _("The wait before the first sweep."), DISTIL, site_only=True
     )
     distill_max_blocks_per_sweep: int = _count(
         8, _("Chunks a sweep"), _("Shared in turn among all workspaces."), DISTIL, site_only=True
@@ -143,7 +144,7 @@ class MemorySettings(Settings):
         300, _("Least new text today"), _("Characters that today's log must have gained."), DISTIL
     )
     daily_distill_idle_ms: int = _milliseconds(
-        2 * _MINUTE, _("Quiet time today"), _("Milliseconds since today's log last changed."), DISTIL
+        2 * _MINUTE, _("Quiet time today"), _("How long today's log must have been left unchanged."), DISTIL
     )
     dup_threshold: float = setting(
         0.45,
@@ -183,6 +184,14 @@ class MemorySettings(Settings):
         if name and name not in available_timezones():
             raise ValueError(phrase("Use a time zone's IANA name, such as Asia/Shanghai."))
         return name
+
+    def objections(self, before: Self) -> dict[str, str]:
+        from memoryhub.memory import naming  # it reads these settings
+
+        name = self.active_project
+        if name and name != before.active_project and not naming.exists(name, self.workspace_root):
+            return {"activeProject": phrase("There is no workspace of this name.")}
+        return {}
 
     @property
     def zone(self) -> tzinfo:

@@ -15,6 +15,7 @@ _REVIEWER = pgettext_lazy("of sessions", "Reviewer")  # not the role of that nam
 
 class DistillSettings(Settings):
     name = "distill"
+    leading = ("enabled", "autoApply", "providerName", "minUserMessages", "rulesMaxChars")
 
     enabled: bool = setting(
         True,
@@ -97,7 +98,7 @@ class DistillSettings(Settings):
     )
     timeout_ms: int = setting(
         30_000,
-        _("Deadline (ms)"),
+        _("Timeout"),
         _("The time for one whole review. Raise it for a local model."),
         group=_REVIEWER,
         ge=1,

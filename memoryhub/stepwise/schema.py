@@ -19,6 +19,7 @@ _RECORDS, _MASKING = _("Records"), _("Masking")
 
 class StepwiseSettings(Settings):
     name = "stepwise"
+    leading = ("enabled", "mode")
 
     enabled: bool = setting(
         False,
@@ -77,14 +78,14 @@ class StepwiseSettings(Settings):
     )
     wait_ms: int = setting(
         10_000,
-        _("Longest wait (ms)"),
+        _("Longest wait"),
         _("In records mode the agent waits this long for a record, and then goes on with the raw step."),
         group=_RECORDS,
         ge=0,
         le=LONGEST_WAIT_MS,
     )
     timeout_ms: int = setting(
-        120_000, _("Call deadline (ms)"), _("A call that takes longer has failed."), group=_RECORDS, ge=1, le=3_600_000
+        120_000, _("Timeout"), _("A call that takes longer has failed."), group=_RECORDS, ge=1, le=3_600_000
     )
     max_tokens: int = setting(
         4096,

@@ -160,7 +160,7 @@ def test_every_page_is_accessible_fits_a_phone_and_keeps_hostile_text_inert(serv
 
 def test_a_refused_setting_is_not_left_under_the_save_bar(page):
     page.set_viewport_size({"width": 1280, "height": 720})
-    page.goto("/settings/distill/")
+    page.goto("/settings/distill/#set-maxTokens")  # a link to a folded setting unfolds it
     page.locator('[name="maxTokens"]').fill("0")
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator('[name="maxTokens"][aria-invalid]')).to_be_focused()

@@ -10,6 +10,7 @@ from memoryhub.text.sentences import asks
 from memoryhub.text.statements import SPECIFIC, statements
 
 DEFAULT_MIN_SCORE = 0.25
+MAX_SCORE = 1.3  # all parts at their highest
 _JUDGED_CHARS = 600  # from each end: a long text has earned its score by then
 _CHATTER_WORDS = 4
 _ENOUGH_WORDS = 9  # for the highest score

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from .json_text import Literal, confine_to_values, escaped_literals, is_json
-from .patterns import UserPatterns, check_pattern
+from .patterns import UserPatterns, check_pattern, masks_ordinary_text
 from .scanner import find_secrets, may_hold_secret
 from .spans import Edit, apply_edits, merge_edits
 from .values import is_distinctive, is_unmistakable
 
-__all__ = ["DEFAULT_MASK", "Redactor", "check_pattern"]
+__all__ = ["DEFAULT_MASK", "Redactor", "check_pattern", "masks_ordinary_text"]
 
 DEFAULT_MASK = "[REDACTED]"
 

@@ -12,11 +12,26 @@ from .spans import Span
 
 _WHOLE_TEXT_SEARCHES = 100
 _WINDOW_BYTES = 2048
+_ORDINARY = (
+    "Please fix this bug, then run all of our tests.",
+    "PLEASE FIX IT AND TEST.",
+    "请先修好这个问题，再运行测试。",
+)
 
 
 def check_pattern(pattern: str) -> None:
     """Raises ValueError with the reason why `pattern` cannot be used."""
     _compile(pattern)
+
+
+def masks_ordinary_text(pattern: str) -> bool:
+    """Whether it would cut up a sentence that holds no secret. Hiding one of its words is fair."""
+    patterns = UserPatterns([pattern])
+    for sentence in _ORDINARY:
+        sizes = [end - start for start, end in patterns.find(sentence)]
+        if len(sizes) > 2 or 1 in sizes or sum(sizes) > len(sentence) / 3:
+            return True
+    return False
 
 
 class UserPatterns:
