@@ -27,13 +27,15 @@ _TROUBLES = 30
 
 
 class RemedyForm(Form):
-    remedy = Choice(["always", "as_needed", "reword", "leave", "retire"])
+    remedy = Choice(
+        ["always", "as_needed", "reword", "leave", "retire"], required=False
+    )  # Ctrl-Enter presses no button
     text = Text()
     back = Choice(["overview", "inbox"], required=False)
 
 
 class RepeatForm(Form):
-    verdict = Choice(["keep", "everywhere", "reject"])
+    verdict = Choice(["keep", "everywhere", "reject"], required=False)
     workspace = Text(required=True)
     text = Text(strip=True)
     lesson = Id(required=False)
@@ -44,7 +46,7 @@ class RepeatForm(Form):
 def remedy(request: HttpRequest, id: int) -> HttpResponse:
     caller = caller_of(request)
     lesson, data = access.find(caller, id, Role.REVIEWER), RemedyForm.read(request)
-    if data["remedy"] == "reword":
+    if data["remedy"] in ("reword", ""):
         if deciding.checked_text(lesson.workspace, data["text"]) == lesson.text:
             raise Invalid(phrase("The wording is the same. Change it, or choose another remedy."))
         deciding.approve(lesson, caller.user, text=data["text"])
