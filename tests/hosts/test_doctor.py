@@ -17,7 +17,9 @@ def problems(*arguments):
     return output.getvalue()
 
 
-def test_a_sound_setup_passes(hub, run):
+def test_a_sound_setup_passes(hub, run, user_home):
+    (user_home / ".gemini").mkdir()
+    (user_home / ".gemini/settings.json").write_text("// Never connected, so its comments are no problem\n{}")
     for host in ("dsh", "claude-code", "codex"):
         run("connect", host, "--url", hub.url, "--token", hub.token)
     output = run("doctor")

@@ -61,9 +61,11 @@ def guard(hub, project, text, **pattern):
 
 @pytest.mark.parametrize(("teller", "hearer"), [*pairwise(RING), (RING[-1], RING[0])], ids=lambda kind: kind.name)
 def test_a_rule_said_in_one_host_is_in_the_next_request_of_another(teller, hearer, start, hub, project, turns):
-    start(teller).ask("From now on always keep amounts in whole cents.", "Understood.")
+    agent = start(teller)
+    hub.configure("distill", {"minUserMessages": 1}, cwd=project)  # else a short session is reviewed when idle
+    agent.ask("From now on always keep amounts in whole cents.", "Understood.")
     turns(1)
-    [lesson] = eventually(lambda: hub.items("lessons", cwd=project, state="pending"), what="the lesson")
+    [lesson] = eventually(lambda: hub.items("lessons", cwd=project, state="pending"), 30, "the lesson")
     # In new words, which only the approved lesson has.
     ok(hub.post(f"lessons/{lesson['id']}/approve", {"text": "Always keep amounts in whole cents (整数分)."}))
     [request] = start(hearer).ask("Good morning", "Hello.")

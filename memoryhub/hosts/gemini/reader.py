@@ -119,7 +119,8 @@ class GeminiReader(TranscriptReader):
         for call in row.blocks("toolCalls"):
             call_id, status = call.text("id"), call.get("status")
             if not self.is_repeat(f"call {call_id}"):
-                self.add(Kind.TOOL_CALL, name=call.text("name"), call_id=call_id, text=call.json_text("args"))
+                arguments = without_elements(call.json_text("args"), HOST_ELEMENTS)  # a subagent's task has our rules
+                self.add(Kind.TOOL_CALL, name=call.text("name"), call_id=call_id, text=arguments)
                 self.at.outcome = Outcome.OPEN
             if status in ("success", "error", "cancelled") and not self.is_repeat(f"result {call_id}"):
                 text, ok = _result(call)

@@ -1,4 +1,4 @@
-// Runs memoryhub's hook at OpenCode's events. Only a guard's denial is ever thrown.
+// Runs memoryhub's hook at OpenCode's events.
 import { execFile } from 'node:child_process'
 
 const { command, tools, mcp } = SETUP
@@ -14,7 +14,16 @@ function run(event, fields) {
     .catch(() => ({}))
 }
 
-const marked = (text) => `<memoryhub>\n${text}\n</memoryhub>`
+class Denial extends Error {}
+
+/** Whatever a plugin throws fails the turn or the call. */
+function harmless(handlers) {
+  const wrap = (handler) => (...input) =>
+    handler(...input).catch((error) => {
+      if (error instanceof Denial) throw error
+    })
+  return Object.fromEntries(Object.entries(handlers).map(([name, handler]) => [name, wrap(handler)]))
+}
 
 async function server({ client, directory }) {
   const sessions = new Map() // id -> promise of { fields, block }
@@ -42,7 +51,7 @@ async function server({ client, directory }) {
     return tools.includes(tool) ? hook(event, { ...(await session(sessionID)).fields, tool_name: tool, ...more }) : {}
   }
 
-  return {
+  return harmless({
     async config(config) {
       config.mcp = { memoryhub: mcp, ...config.mcp }
     },
@@ -63,13 +72,13 @@ async function server({ client, directory }) {
 
     async 'tool.execute.before'(call, { args }) {
       const { denial } = await aboutCall('before', call, { tool_input: args })
-      if (denial) throw new Error(denial)
+      if (denial) throw new Denial(denial)
     },
 
     async 'tool.execute.after'(call, result) {
       const error = result?.metadata?.exit ? result.output : ''
       const { context } = await aboutCall('after', call, { tool_input: call.args, error })
-      if (context) result.output += `\n\n${marked(context)}`
+      if (context) result.output += `\n\n<memoryhub>\n${context}\n</memoryhub>`
     },
 
     async event({ event: { type, properties } }) {
@@ -87,7 +96,7 @@ async function server({ client, directory }) {
     async dispose() {
       await Promise.all(background)
     },
-  }
+  })
 }
 
 export default { id: 'memoryhub', server }

@@ -61,7 +61,7 @@ def plan_disconnect(host: Host) -> list[Change]:
     changes = []
     for file in _files(host):
         before, backup = storage.read(file.path.resolve()), storage.read(_backup_of(file))
-        if not _edited(file.has_ours, before):
+        if "memoryhub" not in before.text or not _edited(file.has_ours, before):  # we need not parse what is not ours
             continue
         text = _edited(file.without_ours, before)
         if backup.exists and _gives(file, backup.text, before.text):
