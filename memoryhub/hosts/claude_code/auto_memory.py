@@ -66,7 +66,7 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
     try:
         return front_matter.split(text)
     except Refusal:
-        if not (parts := re.match(r"\s*---+\n(.*?)^---+$(.*)", text, re.DOTALL | re.MULTILINE)):
+        if not (parts := re.match(r"\s*---+ *\n(.*?)^---+ *$(.*)", text, re.DOTALL | re.MULTILINE)):
             raise
         return dict(re.findall(r"^[ \t]*(\w+): +(.+)$", parts[1], re.MULTILINE)), parts[2]
 

@@ -9,7 +9,7 @@ from memoryhub.hosts.claude_code import auto_memory
 from memoryhub.notes import Note
 from memoryhub.phrases import phrase
 
-_HIDDEN = re.compile(r"\A\s*---+\n.*?^---+$|<!--.*?(?:-->|\Z)|^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
+_HIDDEN = re.compile(r"\A\s*---+ *\n.*?^---+ *$|<!--.*?(?:-->|\Z)|^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
 _ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+")
 # What a template leaves to be filled in: a label alone, or with a hint in italics or brackets.
 _UNFILLED = re.compile(

@@ -40,12 +40,12 @@ def read(reading: "Reading", sizes: dict[Path, int]) -> Iterator[tuple[Path, Ite
     connection.close()  # a forked worker must open its own
     pool = ProcessPoolExecutor(count, initializer=_start, initargs=(translation.get_language(), pickle.dumps(reading)))
     waiting = deque(file for file in sizes if file in small)
-    ahead: deque[Future[list[Found]]] = deque()
+    ahead: deque[Future[bytes]] = deque()
     try:
         for file in sizes:
             while waiting and len(ahead) < 2 * count:
                 ahead.append(pool.submit(_read, waiting.popleft()))
-            yield file, ahead.popleft().result() if file in small else reading.of(file)
+            yield file, pickle.loads(ahead.popleft().result()) if file in small else reading.of(file)
     except BrokenProcessPool:
         raise Unavailable(phrase("A process that was reading files has been killed. Run the import again.")) from None
     finally:
@@ -69,5 +69,6 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _read(file: Path) -> list["Found"]:
-    return list(_reading.of(file))
+def _read(file: Path) -> bytes:
+    """Pickled here, or the pool's own thread would load its messages, and in the wrong language."""
+    return pickle.dumps(list(_reading.of(file)))

@@ -12,8 +12,8 @@ from memoryhub.text.calls.effects import SHELL_TOOLS, tool_name
 _TAG = re.compile(r'<tool-use [^>\n]{0,100}?data-tool-name="([^"\n]{1,200})"[^>\n]*>')
 _LABEL = re.compile(r"(?:<details>\s*<summary>)?Tool use: \*\*([^*\n]{1,200})\*\*[ •]*")
 _WRAPPING = re.compile(r"</?(?:details|summary)>|</tool-use>")
-_FENCED = re.compile(r"^(`{3,})(\w*)\n(.*?)(?:\n\1 *$|\Z)", re.MULTILINE | re.DOTALL)
-_INLINE = re.compile(r"^`(.+?)`$", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"^(`{3,})(\w*) *\n(.*?)(?:\n\1 *$|\Z)", re.MULTILINE | re.DOTALL)
+_INLINE = re.compile(r"^`(.+?)` *$", re.MULTILINE | re.DOTALL)
 _RAN = re.compile(r"Run command: (.+)")
 _PATH = re.compile(r"(?:(?:Read|Edit|Create|Write|Delete)\w* file|File):\** `?([^`\n•]+)|\A\s*`([^`\s]+)`")
 _UNLABELLED = {
@@ -57,7 +57,7 @@ def call_in(block: str, *, may_be_unlabelled: bool) -> Call | None:
 
 
 def _unlabelled(block: str) -> Call | None:
-    if block.startswith(("```bash\n", "```diff\n")) and block.endswith("```"):
+    if re.match("```(?:bash|diff) *\n", block) and block.endswith("```"):
         return _call("run_terminal_cmd" if block.startswith("```bash") else "edit_file", block)
     if block.startswith("Read file:") or (block.startswith("<details>") and block.endswith("</details>")):
         body = _WRAPPING.sub("", block).strip()
