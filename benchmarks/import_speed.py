@@ -86,20 +86,20 @@ def parse(files):
 
 
 def make_searchable(folder):
-    """Seconds until the command ends, and until the turns are searchable."""
+    """Seconds until the command ends, and until the turns are searchable; and the command's processor time."""
     # An installed package has its bytecode. Here the server's start writes it, or the round before.
     env = {"PYTHONDONTWRITEBYTECODE": ""}
     with tempfile.TemporaryDirectory() as home, Server(home, env) as server:
         server.settle()
-        start = time.perf_counter()
+        start, before = time.perf_counter(), sum(os.times()[2:4])
         result = server.run("import", "--yes", folder)
-        imported = time.perf_counter() - start
+        imported, work = time.perf_counter() - start, sum(os.times()[2:4]) - before
         assert server.settle(timeout=900)["failed"] == 0
         searchable = time.perf_counter() - start
         assert result.returncode == 0, result.stderr
         slug = server.items("sessions")[0]["workspace"]
         assert server.get("knowledge/search", workspace=slug, q="the cause fail error").json()["hits"]
-        return imported, searchable
+        return imported, searchable, work
 
 
 def main():
@@ -118,9 +118,10 @@ def main():
         ratios = []
         for _ in range(options.rounds):
             parsing = statistics.median(parse(files) for _ in range(3))
-            imported, searchable = make_searchable(folder)
+            imported, searchable, work = make_searchable(folder)
             ratios.append(searchable / parsing)
-            print(f"json.loads {parsing:.2f} s, imported {imported:.1f} s, searchable {searchable:.1f} s", flush=True)
+            print(f"json.loads {parsing:.2f} s, imported {imported:.1f} s, searchable {searchable:.1f} s", end="; ")
+            print(f"the command's processor time {work:.1f} s", flush=True)
         if ratios:
             print(f"searchable in {statistics.median(ratios):.1f} times json.loads")
 
