@@ -2,10 +2,12 @@
 
 import locale
 import os
+import sys
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command, get_commands, load_command_class
+from django.core.management.base import OutputWrapper
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import translation
@@ -57,6 +59,13 @@ def prepare_database() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
+
+
+def agrees(stdout: OutputWrapper, question: str) -> bool:
+    """No answer is a no."""
+    stdout.write(question, ending=" ")
+    stdout.flush()
+    return sys.stdin.readline().strip().lower() in ("y", "yes", "是", "好")
 
 
 def console_language() -> str:

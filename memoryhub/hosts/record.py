@@ -39,6 +39,10 @@ class SettingsFile(ABC):
     @abstractmethod
     def without_ours(self, text: str) -> str: ...
 
+    def entries(self, text: str) -> list[dict[str, Any]]:
+        """What `with_ours` would overwrite: for each hook its `event` and command, for an MCP server its command."""
+        return [{}] if self.has_ours(text) else []
+
 
 @dataclass(frozen=True)
 class Host:
@@ -53,6 +57,7 @@ class Host:
     own_files: dict[str, Path] = field(default_factory=dict)  # copied into our folder
     skills_folder: str = SHARED_SKILLS  # in a project
     replaces_steps: bool = False
+    asks_for_trust: bool = False  # before it runs a hook that is new or has changed
     next_step: str = ""
     after_connect: Callable[["Host", Connection], str] = lambda _host, _connection: ""  # says what it did
     before_disconnect: Callable[["Host"], None] = lambda _host: None

@@ -1,6 +1,4 @@
 import json
-import os
-import shlex
 from urllib.parse import urlencode
 
 from django.conf import settings
@@ -10,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from memoryhub.hosts.known import HOSTS
-from memoryhub.hosts.record import PACKAGE_PARENT
+from memoryhub.hosts.setup import shells
 from memoryhub.hosts.setup.connection import is_loopback
 from memoryhub.hosts.status import last_arrivals
 from memoryhub.pages import site_address
@@ -23,13 +21,23 @@ EXAMPLE = {
 }
 
 
+def setup_command(request: HttpRequest) -> str:
+    if _has_token_file(request):
+        return f"{shells.program()} setup"
+    return f"memoryhub setup --url {site_address(request)} --token TOKEN"
+
+
+def _has_token_file(request: HttpRequest) -> bool:
+    return is_loopback(site_address(request)) and caller_of(request).is_site_admin
+
+
 @require_safe
 def connect(request: HttpRequest) -> HttpResponse:
     caller, workspace = caller_of(request), chosen_workspace(request)
     url = site_address(request)
-    has_token_file = is_loopback(url) and caller.is_site_admin
+    has_token_file = _has_token_file(request)
     options = f"--url {url}" if has_token_file else f"--url {url} --token TOKEN"
-    program = _local_program() if has_token_file else "memoryhub"
+    program = shells.program() if has_token_file else "memoryhub"
     arrivals = last_arrivals(caller)
     hosts = [
         {
@@ -46,6 +54,7 @@ def connect(request: HttpRequest) -> HttpResponse:
     headers = '-H "Authorization: Bearer TOKEN" -H "Content-Type: application/json"'
     context = {
         "hosts": hosts,
+        "setup": setup_command(request),
         "other_arrived": max(arrivals.values(), default=None),
         "token_file": settings.DATA_DIR / "token" if has_token_file else "",
         "curl": f"curl {url}/api/v1/ingest \\\n  {headers} \\\n  -d '{json.dumps(EXAMPLE)}'",
@@ -58,9 +67,3 @@ def connect(request: HttpRequest) -> HttpResponse:
         "mcp_stdio": f"{program} mcp {options}",
     }
     return render(request, "hosts/connect.html", context)
-
-
-def _local_program() -> str:
-    """Someone who serves from a checkout has no `memoryhub` on the PATH."""
-    script = PACKAGE_PARENT / "scripts" / "memoryhub"
-    return shlex.quote(str(script)) if os.name != "nt" and script.is_file() else "memoryhub"

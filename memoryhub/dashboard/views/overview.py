@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from memoryhub import plugins
 from memoryhub.dashboard.views.jobs import title_of
+from memoryhub.hosts.views import setup_command
 from memoryhub.jobs import queue
 from memoryhub.journal.models import Session, Turn
 from memoryhub.llm import usage
@@ -42,6 +43,7 @@ def index(request: HttpRequest) -> HttpResponse:
     context = (
         _leading(request, list(workspaces))
         | {
+            "setup_command": setup_command(request),
             "has_sessions": Session.objects.filter(workspace__in=workspaces).exists(),
             "has_route": find_route("", "") is not None,
             "pending_count": decisions.waiting(pending),

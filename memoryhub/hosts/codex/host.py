@@ -10,7 +10,7 @@ from memoryhub.files import storage
 from memoryhub.hosts.codex.hooks import CALL
 from memoryhub.hosts.codex.reader import CodexReader
 from memoryhub.hosts.record import Host, SettingsFile
-from memoryhub.hosts.setup.json_files import Hooks, JsonFile, is_our_server
+from memoryhub.hosts.setup.json_files import Hooks, JsonFile, is_our_server, server_entries
 from memoryhub.hosts.setup.shells import hook_line
 from memoryhub.phrases import phrase
 
@@ -28,6 +28,9 @@ class ConfigFile(SettingsFile):
 
     def has_ours(self, text: str) -> bool:
         return is_our_server(_entry(text))
+
+    def entries(self, text: str) -> list[dict[str, Any]]:
+        return server_entries(_entry(text))
 
     def with_ours(self, text: str) -> str:
         entry = _entry(text)
@@ -98,6 +101,7 @@ HOST = Host(
     history=lambda host: host.home / "sessions",
     reader=CodexReader,
     settings_files=_settings_files,
+    asks_for_trust=True,
     hooks_switched_off=_hooks_switched_off,
     next_step=gettext_noop("Start Codex and trust the new hooks with /hooks. It runs none before that."),
 )

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tqdm import tqdm
+
 from memoryhub import limits
 from memoryhub.errors import Refusal
 from memoryhub.hosts.importing import workers
@@ -58,6 +60,15 @@ def import_files(
                 summary.failures[file] = found.failure
         progress(sizes[file])
     return summary
+
+
+def import_with_bar(destination: Destination, files: list[Path], project: str, title: str, **options: bool) -> Summary:
+    size = sum(map(size_of, files))
+    try:
+        with tqdm(total=size, desc=title, unit="B", unit_scale=True, leave=False, disable=None) as bar:
+            return import_files(destination, files, project=project, progress=bar.update, **options)
+    except Interrupted as error:
+        raise Interrupted(phrase("%(cause)s Run the same command again to go on.", cause=error)) from None
 
 
 def _take(destination: Destination, found: Found, summary: Summary, *, dry_run: bool, may_spend: bool) -> None:

@@ -24,6 +24,9 @@ class Entries(ABC):
     def remove(self, settings: dict[str, Any]) -> bool:
         """True if anything was ours."""
 
+    @abstractmethod
+    def found(self, settings: dict[str, Any]) -> list[dict[str, Any]]: ...
+
 
 class JsonFile(SettingsFile):
     blank = "{}"
@@ -34,6 +37,9 @@ class JsonFile(SettingsFile):
 
     def has_ours(self, text: str) -> bool:
         return any(part.remove(_parse(text)) for part in self.parts)
+
+    def entries(self, text: str) -> list[dict[str, Any]]:
+        return [entry for part in self.parts for entry in part.found(_parse(text))]
 
     def with_ours(self, text: str) -> str:
         settings = _parse(text)
@@ -86,6 +92,15 @@ class Hooks(Entries):
             del settings["hooks"]
         return found
 
+    def found(self, settings: dict[str, Any]) -> list[dict[str, Any]]:
+        hooks = _member(settings, "hooks", dict)
+        return [
+            {"event": event} | {key: hook[key] for key in (COMMAND_KEYS | self.fields(event).keys()) & hook.keys()}
+            for event in sorted(self.matchers)
+            for group in _member(hooks, event, list)
+            for hook in filter(_is_ours, self._hooks_of(group))
+        ]
+
     def _group(self, event: str, fields: dict[str, Any]) -> dict[str, Any]:
         return self.matchers[event] | {"hooks": [{"type": "command", **fields, **self.timeout}]}
 
@@ -129,6 +144,13 @@ class McpServer(Entries):
         if not servers:
             del settings["mcpServers"]
         return found
+
+    def found(self, settings: dict[str, Any]) -> list[dict[str, Any]]:
+        return server_entries(_member(settings, "mcpServers", dict).get("memoryhub"))
+
+
+def server_entries(server: Any) -> list[dict[str, Any]]:
+    return [{"command": server.get("command"), "args": server["args"]}] if is_our_server(server) else []
 
 
 def is_our_server(server: Any) -> bool:

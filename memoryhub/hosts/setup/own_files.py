@@ -30,3 +30,7 @@ class OwnFile(SettingsFile):
 def learning_skill(host: Host) -> OwnFile:
     """The skill "learn from my sessions". Every host reads a `skills` folder in its home."""
     return OwnFile(host.home / "skills" / SKILL_NAME / "SKILL.md", SKILL_FILE.read_text("utf-8"), "<!-- {} -->")
+
+
+def settings_files(host: Host) -> list[SettingsFile]:
+    return [*host.settings_files(host), learning_skill(host)]

@@ -22,7 +22,7 @@ from memoryhub.text.cleaning import storable
 from memoryhub.workspaces.models import Workspace
 
 # At the top of the data folder: what is made again when missing.
-_LEFT_OUT = ("locks", "address", "index", "models")
+_LEFT_OUT = ("locks", "address", "index", "models", "service")
 
 
 @dataclass

@@ -1,5 +1,4 @@
 import functools
-import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -7,18 +6,15 @@ from typing import Any
 from django.core.management import CommandError
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
-from tqdm import tqdm
 
 from memoryhub import commands
 from memoryhub.accounts.owner import owner
 from memoryhub.errors import Invalid, NotFound
 from memoryhub.hosts.importing import finding, local, remote, reporting
-from memoryhub.hosts.importing.destination import Destination, Interrupted
-from memoryhub.hosts.importing.running import Summary, import_files
+from memoryhub.hosts.importing.destination import Destination
+from memoryhub.hosts.importing.running import Summary, import_with_bar
 from memoryhub.hosts.setup.locating import locate
 from memoryhub.phrases import phrase
-
-YES = ("y", "yes", "是", "好")
 
 
 class Command(commands.Command):
@@ -55,14 +51,16 @@ class Command(commands.Command):
         files, older = finding.find_files(path.expanduser() for path in paths)
         if not files:
             raise NotFound(phrase("Found no history there."))
-        run = functools.partial(_run, destination, files, str(project.expanduser().absolute()) if project else "")
+        run = functools.partial(
+            import_with_bar, destination, files, str(project.expanduser().absolute()) if project else ""
+        )
         # With no provider no call is possible, and reading everything twice would only say so.
         if self.dry_run or (destination.has_provider() and not self.yes):
             summary = run(_("Reading"), dry_run=True)
             self.stdout.write(reporting.estimate(summary.model_calls))
             if not self.dry_run and (summary.sessions or summary.proposals):
                 question = _("Allow them? Either way the turns are imported and searchable. [y/N]")
-                may_spend = summary.model_calls > 0 and self._agrees(question)
+                may_spend = summary.model_calls > 0 and commands.agrees(self.stdout, question)
                 if summary.model_calls and not may_spend:
                     self.stdout.write(
                         _("Importing without model calls. `memoryhub import --consent` allows them later.")
@@ -82,14 +80,9 @@ class Command(commands.Command):
         if not destination.has_provider():
             raise Invalid(phrase("No model is set up. Choose one on the “Models and usage” page first."))
         self.stdout.write(reporting.estimate(waiting.model_calls))
-        if not self.dry_run and (self.yes or self._agrees(_("Allow them? [y/N]"))):
+        if not self.dry_run and (self.yes or commands.agrees(self.stdout, _("Allow them? [y/N]"))):
             destination.consent(dry_run=False)
             self.stdout.write(_("The server learns from them in the background, now or when it next starts."))
-
-    def _agrees(self, question: str) -> bool:
-        self.stdout.write(question, ending=" ")
-        self.stdout.flush()
-        return sys.stdin.readline().strip().lower() in YES
 
     def _report(self, summary: Summary) -> None:
         for line in reporting.lines(summary, dry_run=self.dry_run):
@@ -100,12 +93,3 @@ class Command(commands.Command):
             raise CommandError(phrase("Files that could not be imported: %(count)s.", count=len(summary.failures)))
         if not (summary.sessions or summary.known or summary.proposals or summary.ignored):
             raise CommandError(_("Found no conversation to import."))
-
-
-def _run(destination: Destination, files: list[Path], project: str, title: str, **options: bool) -> Summary:
-    size = sum(map(finding.size_of, files))
-    try:
-        with tqdm(total=size, desc=title, unit="B", unit_scale=True, leave=False, disable=None) as bar:
-            return import_files(destination, files, project=project, progress=bar.update, **options)
-    except Interrupted as error:
-        raise Interrupted(phrase("%(cause)s Run the same command again to go on.", cause=error)) from None

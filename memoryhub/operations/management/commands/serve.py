@@ -10,6 +10,8 @@ from memoryhub import commands
 from memoryhub.accounts import logins
 from memoryhub.accounts.owner import ensure_token_file, owner
 from memoryhub.files import storage
+from memoryhub.hosts.setup.shells import program
+from memoryhub.journal.models import Session
 from memoryhub.operations import demo, server
 from memoryhub.phrases import phrase
 
@@ -22,6 +24,7 @@ class Command(commands.Command):
         parser.add_argument("--port", type=int, default=8000, help=_("the port to listen on (default: 8000)"))
         parser.add_argument("--demo", action="store_true", help=_("load invented conversations to look around in"))
         parser.add_argument("--web-only", action="store_true", help=_("leave jobs to “memoryhub worker” and “beat”"))
+        parser.add_argument("--no-link", action="store_true", help=_("print no login link, as for a log"))
 
     def handle(self, *, host: str, port: int, web_only: bool, **options: Any) -> None:
         server.share_free_memory()
@@ -38,15 +41,22 @@ class Command(commands.Command):
             if options["demo"]:
                 demo.load(owner())
             server.start_plugins()
-            self._announce(address)
+            self._announce(address, with_link=not options["no_link"])
             if not web_only:
                 server.start_worker()
                 server.start_beat()
             server.until_stopped(lambda: server.run_site(listener))
 
-    def _announce(self, address: str) -> None:
+    def _announce(self, address: str, *, with_link: bool) -> None:
         self.stdout.write(phrase("memoryhub is running at %(address)s (Ctrl-C stops it)", address=address))
         self.stdout.write(phrase("Data folder: %(path)s", path=settings.DATA_DIR))
+        if not with_link:
+            return
+        if not Session.objects.exclude(host="demo").exists():
+            hint = phrase(
+                "To connect your agents, run this in another terminal: %(command)s", command=f"{program()} setup"
+            )
+            self.stdout.write(hint)
         user = owner().user
         if user.last_login is None:
             self.stdout.write(phrase("Sign in with this one-time link: %(link)s", link=logins.new_link(user, address)))

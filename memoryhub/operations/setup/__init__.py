@@ -1,0 +1,1 @@
+"""`memoryhub setup`: from a fresh install to agents that remember."""
