@@ -22,6 +22,7 @@ urlpatterns = [
     path("memory/profile/", files.own_profile, name="profile"),
     path("memory/entries/add", entries.add, name="add"),
     path("memory/entries/act", entries.act, name="act"),
+    path("memory/entries/pin", entries.pin, name="pin"),
     path("memory/entries/ids", entries.ids, name="ids"),
     path("memory/entries/<str:key>/", entries.detail, name="entry"),
     path("memory/proposals/<int:id>/keep-both", entries.keep_both, name="keep_both"),

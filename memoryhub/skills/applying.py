@@ -12,7 +12,7 @@ from memoryhub.review.models import Action, Proposal, State
 from memoryhub.skills.document import Document, check_name, check_text, with_ownership
 from memoryhub.skills.lessons import deciding, items, proposals, reading
 from memoryhub.skills.lessons.filing import revises
-from memoryhub.skills.lessons.proposals import shelf_for
+from memoryhub.skills.lessons.proposals import obstacle_in, shelf_for
 from memoryhub.skills.library import changes
 from memoryhub.skills.library.shelves import Shelf, Skill
 from memoryhub.skills.library.supporting import all_files_of
@@ -26,12 +26,15 @@ def apply(proposal: Proposal, user: User | None) -> None:
     with changes.changing(shelf):
         skill = shelf.find(proposal.name)
         done = skill is not None and skill.file.text == proposal.content
+        if skill and skill.error:
+            raise Conflict(obstacle_in(skill))
         if proposal.action == Action.CREATE and skill and not done:
             raise Conflict(
                 phrase("A skill named %(name)s exists by now. Rename this one, or reject it.", name=proposal.name)
             )
         if proposal.action != Action.CREATE and not done:
-            _unchanged(shelf, proposal.name, proposal.base)
+            is_merge = proposal.action == Action.MERGE
+            _unchanged(shelf, proposal.name, proposal.base, _merge_anew() if is_merge else _bring_up_to_date())
         absorbed = _absorbed(proposal, shelf, done)
         if absorbed and skill:
             _adopt_files(absorbed, skill)
@@ -48,7 +51,8 @@ def apply(proposal: Proposal, user: User | None) -> None:
 def undo(proposal: Proposal, user: User) -> None:
     shelf = shelf_for(proposal)
     with changes.changing(shelf):
-        skill = _unchanged(shelf, proposal.name, proposal.content)
+        advice = phrase("Make the change on the skill's own page instead.")
+        skill = _unchanged(shelf, proposal.name, proposal.content, advice)
         entry = proposal.data.get("absorbs", {}).pop("entry", "")
         if entry and (absorbed := shelf.other_side.find(entry)):
             changes.bring_back(absorbed)
@@ -108,24 +112,30 @@ def _follow_content(proposal: Proposal, lessons: list[Lesson]) -> None:
         deciding.mark_approved(lesson, user)
 
 
-def _unchanged(shelf: Shelf, name: str, text: str) -> Skill:
+def _unchanged(shelf: Shelf, name: str, text: str, advice: str) -> Skill:
     skill = shelf.find(name)
-    if skill is None or not skill.owned or skill.file.text != text:
-        raise Conflict(
-            phrase(
-                "%(name)s changed meanwhile, so it is left alone. Bring the proposal up to date in the inbox, "
-                "or change the skill on its own page.",
-                name=name,
-            )
-        )
+    if skill and (cause := obstacle_in(skill)):
+        raise Conflict(cause)
+    if skill is None:
+        raise Conflict(phrase("%(name)s was archived or removed meanwhile. %(advice)s", name=name, advice=advice))
+    if skill.file.text != text:
+        raise Conflict(phrase("%(name)s changed meanwhile, so it is left alone. %(advice)s", name=name, advice=advice))
     return skill
+
+
+def _bring_up_to_date() -> str:
+    return phrase("Press “Bring it up to date” on the proposal, and read it again.")
+
+
+def _merge_anew() -> str:
+    return phrase("Reject this, and propose the merge again.")
 
 
 def _absorbed(proposal: Proposal, shelf: Shelf, done: bool) -> Skill | None:
     other = proposal.data.get("absorbs")
     if not other or (done and not shelf.find(other["name"])):
         return None
-    return _unchanged(shelf, other["name"], other["text"])
+    return _unchanged(shelf, other["name"], other["text"], _merge_anew())
 
 
 def _adopt_files(absorbed: Skill, keeper: Skill) -> None:

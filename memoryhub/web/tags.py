@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import Truncator
 from django.utils.timesince import timesince, timeuntil
 from django.utils.translation import gettext as _
 
@@ -33,6 +34,12 @@ def markdown(text: str) -> SafeString:
 def with_code(text: str) -> SafeString:
     """Plain text, but for `code`: for titles, excerpts and what people typed."""
     return mark_safe(_CODE_SPAN.sub(r"<code>\1</code>", conditional_escape(text)))
+
+
+@register.filter
+def excerpt(text: str, length: int) -> SafeString:
+    """The start of some Markdown, as `with_code` shows text."""
+    return with_code(Truncator(markdown_text.without_markup(text[: 4 * length])).chars(length))
 
 
 @register.filter

@@ -1,5 +1,6 @@
 // data-draft="key": what is typed or ticked there outlives moving on, a reload and other decisions, in this tab.
 // data-saves: once this form has been accepted, its drafts are dropped. data-abandons: a click here drops them.
+// data-reopens: this hidden form is shown again if it has a draft.
 "use strict";
 
 const drafts = {
@@ -31,6 +32,7 @@ const drafts = {
   restore(within = document) {
     for (const field of within.querySelectorAll("[data-draft]")) {
       const kept = drafts.get(field.dataset.draft);
+      if (kept) field.closest("[data-reopens]")?.removeAttribute("hidden");
       if (drafts.isBox(field)) field.checked = kept !== null;
       else if (!field.matches("textarea")) field.value = kept?.value ?? field.defaultValue;
       else {

@@ -166,3 +166,21 @@ def test_a_refused_setting_is_not_left_under_the_save_bar(page):
     expect(page.locator('[name="maxTokens"][aria-invalid]')).to_be_focused()
     message, bar = page.locator(".error").bounding_box(), page.locator(".save-bar").bounding_box()
     assert 0 < message["y"] + message["height"] < bar["y"]
+
+
+def test_reset_leaves_other_edits_in_the_form_until_they_are_saved(server, page):
+    server.configure("stepwise", {"maxTokens": 100})
+    page.goto("/settings/stepwise/")
+    expect(page.locator("#set-maxTokens")).to_be_hidden()
+    page.get_by_label("Condense long runs").check()
+    page.locator("summary", has_text="1 changed").click()
+    expect(page.locator("#set-timeoutMs")).to_have_value("2")
+    page.locator("#set-timeoutMs").fill("3")
+    page.get_by_role("button", name="Reset", exact=True).click()
+    expect(page.locator("#history")).to_contain_text("100 → 4096")
+    expect(page.locator("#set-maxTokens")).to_be_visible()
+    assert server.get("settings/stepwise").json()["enabled"] is False
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save", exact=True).click()
+    saved = server.get("settings/stepwise").json()
+    assert (saved["enabled"], saved["timeoutMs"], saved["maxTokens"]) == (True, 180_000, 4096)

@@ -15,7 +15,7 @@ from tests.support.browser import serious_findings
 HERE = "?workspace=shop-api"
 TABS = ["/memory/", "/memory/recall/", "/memory/files/", "/memory/automation/"]
 ACTIONS = ["entries/add", "entries/act", "files/save", "files/trash", "files/restore", "files/cold", "recall/cases"]
-ACTIONS += ["automation/switches", "automation/sweep", "automation/shrink", "automation/cleanup"]
+ACTIONS += ["entries/pin", "automation/switches", "automation/sweep", "automation/shrink", "automation/cleanup"]
 
 
 def text(response):
@@ -93,6 +93,20 @@ def test_a_saved_case_is_replayed_and_guards_a_change_of_settings(shop, site):
     assert site.post(f"/settings/memory/{HERE}", harmful).status_code == 302
 
 
+def test_a_reset_that_a_case_holds_up_does_not_swallow_the_next_save(shop, site):
+    shop.write("MEMORY.md", "".join(f"## Printer {n}\nThe printer {n} jams.\n" for n in range(7)))
+    shop.set(relevantTopK=7)
+    for number in range(7):
+        post(site, "recall/cases", prompt="printer jams", must=key(shop, number))
+    url = "/settings/memory/?workspace=all"
+    held = text(site.post(url, {"reset": "relevantTopK"}))
+    assert "Reset anyway" in held and 'type="hidden" name="reset"' not in held
+    site.post(url, {"relevantTopK": "9", "was:relevantTopK": "7"})
+    assert ok(shop.get("config"))["relevantTopK"] == 9
+    site.post(url, {"reset": "relevantTopK", "anyway": "1"})
+    assert ok(shop.get("config"))["relevantTopK"] == 5
+
+
 def test_a_saved_case_follows_a_correction_and_is_not_tried_with_memory_off(shop, site):
     shop.write("MEMORY.md", "## Linter\nThe linter is ruff.\n")
     post(site, "recall/cases", prompt="which linter", must=key(shop, 0))
@@ -126,6 +140,48 @@ def test_entries_are_added_corrected_and_given_ids(shop, site):
     assert "三、发布" in text(site.get("/memory/entries/ids"))
     post(site, "entries/act", action="migrate", revision=revision(shop))
     assert "Every entry has an id" in text(site.get("/memory/entries/ids"))
+
+
+def correction_form(site, entry_key):
+    page = text(site.get(f"/memory/entries/{entry_key}/"))
+    return dict(re.findall(r'type="hidden" name="(key|revision)" value="([^"]*)"', page)) | {"reason": "Changed"}
+
+
+def test_an_open_correction_outlives_changes_to_other_entries_but_not_to_its_own(shop, site):
+    shop.write("MEMORY.md", "## Linter\nThe linter is ruff.\n")
+    old_key = key(shop, 0)
+    form = correction_form(site, old_key) | {"action": "correct", "title": "Linter", "body": "It is Biome."}
+    shop.tool("memory_save", title="Button wording", text="Buttons say Pay, never Submit.")
+    post(site, "entries/act", action="migrate", revision=revision(shop))
+    assert post(site, "entries/act", **form | {"action": ""}).status_code == 400
+    assert post(site, "entries/act", **form).status_code == 302
+    assert [entry.body for entry in entries.parse(shop.read()).current][-1] == "It is Biome."
+    assert "Buttons say Pay" in shop.read()
+    assert f"/memory/entries/{key(shop, 2)}/" in text(site.get(f"/memory/entries/{old_key}/"))
+
+    form = correction_form(site, key(shop, 2)) | {"action": "retract"}
+    shop.write("MEMORY.md", shop.read().replace("Biome", "oxlint"))
+    assert post(site, "entries/act", **form).status_code == 409
+
+
+def test_a_link_to_an_entry_that_went_cold_leads_to_the_cold_archive(shop, site):
+    shop.write("MEMORY.md", kiln := "## Kiln\nThe kiln uses 7412.\n")
+    link = f"/memory/entries/{key(shop, 0)}/"
+    shop.write("MEMORY.md", "# Memory\n")
+    assert site.get(link).status_code == 404
+    shop.write("MEMORY-archive.md", f"# Cold\n<!-- wb-sunk: 2026-01-05 -->\n{kiln}")
+    assert "now in the cold archive" in text(site.get(link, follow=True))
+
+
+def test_a_pinned_entry_starts_every_conversation_and_a_stale_pin_is_pointed_out(shop, site):
+    shop.write("MEMORY.md", "## Linter\nUse ruff,\nnever flake8.\n## Long\n" + "word " * 200)
+    link = post(site, "entries/pin", key=key(shop, 0)).url
+    post(site, "entries/pin", key=key(shop, 0))
+    assert shop.context()["system"].count("Linter: Use ruff, never flake8.") == 1
+    assert "In the pins" in text(site.get(link))
+    assert post(site, "entries/pin", key=key(shop, 1)).status_code == 400
+    post(site, "entries/act", action="retract", **correction_form(site, key(shop, 0)))
+    assert "still in the pins" in text(site.get(link))
 
 
 def test_a_file_is_edited_trashed_and_restored(shop, site):
@@ -222,6 +278,39 @@ def test_in_a_browser_a_prompt_is_previewed_explained_and_saved_as_a_case(server
 
     page.get_by_role("button", name="Must recall").first.click()
     expect(page.locator("#cases")).to_contain_text(re.compile(r"Passes.*Must recall\s+2\. Lessons", re.DOTALL))
+
+
+def test_in_a_browser_typing_outlives_an_agents_save_and_enter_decides_nothing(server, page, project):
+    file = project / ".workbuddy" / "memory" / "MEMORY.md"
+    file.parent.mkdir(parents=True)
+    file.write_text("## Linter\nThe linter is ruff.\n")
+    server.context(cwd=project)
+    page.goto("/memory/files/")
+    page.get_by_role("link", name="Linter").click()
+    page.get_by_label("Body").fill("The linter is Biome.")
+    page.get_by_label("Reason").fill("We moved")
+    page.get_by_label("Reason").press("Enter")
+    page.reload()
+    expect(page.get_by_label("Body")).to_have_value("The linter is Biome.")
+    assert "Biome" not in file.read_text("utf-8")
+    server.tool("memory_save", cwd=project, title="Button wording", text="Buttons say Pay, never Submit.")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save the correction").click()
+    expect(page.get_by_label("Reason")).to_have_value("")
+    assert "The linter is Biome." in file.read_text("utf-8")
+
+    with page.expect_navigation():
+        page.get_by_role("button", name="Pin", exact=True).click()
+    page.get_by_role("link", name="Edit the pins").click()
+    page.get_by_role("button", name="Edit", exact=True).click()
+    editor = page.get_by_label("PINNED.md")
+    editor.fill(editor.input_value() + "- Mine\n")
+    with file.with_name("PINNED.md").open("a") as pins:
+        pins.write("- Theirs\n")
+    page.reload()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save", exact=True).click()
+    assert file.with_name("PINNED.md").read_text("utf-8").endswith("Biome.\n- Theirs\n- Mine\n")
 
 
 def test_the_text_above_the_first_heading_has_a_title_that_english_readers_know(shop, site):

@@ -28,10 +28,11 @@ def approve_all(team):
         ok(team.api.post(f"lessons/{lesson['id']}/approve"))
 
 
-def test_a_short_session_is_reviewed_once_it_is_idle(team):
-    team.api.configure("distill", {"minUserMessages": 3})
+@pytest.mark.parametrize("idle", [10, 60])
+def test_a_short_session_is_reviewed_once_it_is_idle(team, idle):
+    team.api.configure("distill", {"minUserMessages": 3, "idleMinutes": idle})
     team.say("Always sign your commits.")
-    for minutes, expected in [(5, []), (12, ["Always sign your commits."])]:
+    for minutes, expected in [(idle - 5, []), (idle + 2, ["Always sign your commits."])]:
         with time_machine.travel(timezone.now() + timedelta(minutes=minutes)):
             team.run_jobs(periodic=True)
         assert texts(team) == expected

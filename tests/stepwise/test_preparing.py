@@ -98,6 +98,14 @@ def test_the_prompt_is_bounded_and_keeps_the_request(api, run, model, recording,
     assert model.last.prompt.count("</step>") == 1
 
 
+def test_only_output_above_the_chosen_size_is_masked(api, run):
+    api.configure("stepwise", {"enabled": True, "mode": "mask", "batchChars": 0, "maskOverChars": 6000})
+    run.step(), run.step()
+    assert run.prepare() == []
+    api.configure("stepwise", {"maskOverChars": 4000})
+    assert "5000 characters left out" in run.prepare()[0]["text"]
+
+
 def test_hybrid_masks_first_and_puts_the_record_in_later(api, run, recording, run_jobs):
     api.configure("stepwise", {"mode": "hybrid", "batchChars": 0})
     run.step(), run.step()

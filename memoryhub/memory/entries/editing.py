@@ -59,7 +59,7 @@ class Done:
 def act(
     workspace: Workspace, action: str, revision: str, key: str = "", reason: str = "", title: str = "", body: str = ""
 ) -> Done:
-    """One lifecycle action, if MEMORY.md is still as its reader saw it. The file is backed up first."""
+    """One lifecycle action, if `revision` is still that of MEMORY.md or of the entry. The file is backed up first."""
     redact, now = redactor_for(workspace), timezone.now()
     reason = redact(reason)
     actions: dict[str, Callable[[str], Change]] = {
@@ -72,7 +72,11 @@ def act(
         raise Refusal(phrase("action must be one of %(names)s.", names=", ".join(actions)))
     folder = Folder(workspace)
     with held(folder.path(MEMORY)) as file:
-        require_revision(file, revision)
+        entry = entries.parse(file.text).follow(key)
+        if entry and entry.revision == revision:
+            key = entry.key
+        else:
+            require_revision(file, revision)
         change = actions[action](file.text)
         if not change.changed:
             return Done(0, file.revision, None, None)
@@ -144,6 +148,18 @@ def pin(workspace: Workspace, day: date, text: str, session: str = "") -> Fate:
     return _add_line(folder.key(path), path, text, trace)
 
 
+def as_pin(entry: Entry) -> str:
+    """The entry as one line."""
+    title, body = one_line(entry.title), one_line(entry.body)
+    if entry.title == entries.PREAMBLE or body.startswith(title.rstrip("…")):
+        return body
+    return f"{title}: {body}" if body else title
+
+
+def is_pinned(entry: Entry, pins: str) -> bool:
+    return _has_line(pins, as_pin(entry))
+
+
 def add_candidate(workspace: Workspace, user: User, day: date, text: str, session: str = "") -> Fate:
     path = profile_path(user, CANDIDATES)
     trace = Trace(workspace=workspace, session=session, kind=Trace.Kind.CANDIDATE, day=day)
@@ -162,10 +178,14 @@ def _one_fact(workspace: Workspace | None, text: str) -> str:
     return fact
 
 
+def _has_line(text: str, fact: str) -> bool:
+    return any(line.endswith(f"] {fact}") for line in text.split("\n"))
+
+
 def _add_line(key: Key, path: Path, text: str, trace: Trace) -> Fate:
     fact = _one_fact(trace.workspace, text)
     with held(path) as file:
-        if any(line.endswith(f"] {fact}") for line in file.text.split("\n")):
+        if _has_line(file.text, fact):
             return Fate.KNOWN
         trace.text = f"- [{trace.day}] {fact}"
         writes.record(key, [trace])

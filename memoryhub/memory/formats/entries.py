@@ -51,6 +51,16 @@ class Entry:
     def text(self) -> str:
         return f"{self.title}\n{self.body}"
 
+    @property
+    def text_key(self) -> str:
+        """The key that it has, or had, without an id."""
+        return _text_key(self.text)
+
+    @property
+    def revision(self) -> str:
+        """Changes with its own text or state, and with nothing else in the file."""
+        return fingerprint(f"{self.state}\n{self.text}")
+
 
 @dataclass(frozen=True, eq=False)
 class Document:
@@ -63,6 +73,10 @@ class Document:
 
     def find(self, key: str) -> Entry | None:
         return next((entry for entry in self.entries if entry.key == key), None)
+
+    def follow(self, key: str) -> Entry | None:
+        """As `find`, also by the key that the entry had before it was given an id."""
+        return self.find(key) or next((entry for entry in self.entries if entry.text_key == key), None)
 
     def source(self, entry: Entry) -> str:
         """The entry as it is written, comments included."""
@@ -113,6 +127,10 @@ def append(text: str, block: str) -> str:
     return text + "\n" * max(2 - (len(text) - len(text.rstrip("\n"))), 0) + block
 
 
+def _text_key(text: str) -> str:
+    return fingerprint(text.removesuffix("\n"))[:16]
+
+
 def _start_of(lines: list[str], kinds: list[Kind], at: int) -> int:
     """Metadata above a heading is its own, unless a blank line parts them and the comment follows other text."""
     above = at - 1
@@ -132,7 +150,7 @@ def _entry(title: str, lines: list[str], kinds: list[Kind], span: range, heading
     while body and (not body[-1] or RULE.fullmatch(body[-1])):
         body.pop()
     return Entry(
-        key=marker.id if marker else fingerprint("\n".join((title, *body)))[:16],
+        key=marker.id if marker else _text_key("\n".join((title, *body))),
         title=title,
         body="\n".join(body),
         metadata=markers.read_metadata(described),

@@ -30,11 +30,12 @@ def fitted(settings: MemorySettings) -> MemorySettings:
 
 
 def compact_route(settings: MemorySettings) -> Route | None:
-    if not settings.compact_model:
-        return distil_route(settings)
+    """Whichever of its provider and model is blank is that of distillation."""
     general = distil_route(settings)
+    if not settings.compact_provider and not settings.compact_model:
+        return general
     provider = settings.compact_provider or settings.distill_provider or (general.provider if general else "")
-    return calls.find_route(provider, settings.compact_model)
+    return calls.find_route(provider, settings.compact_model or (general.model if general else ""))
 
 
 def why_skipped(settings: MemorySettings, *, by_hand: bool = False) -> str:

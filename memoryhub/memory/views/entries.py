@@ -1,3 +1,4 @@
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -5,12 +6,12 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from memoryhub.config import store
-from memoryhub.errors import NotFound
+from memoryhub.errors import NotFound, Refusal
 from memoryhub.memory.entries import editing, proposals
 from memoryhub.memory.entries.editing import Fate
 from memoryhub.memory.entries.proposals import Offer
-from memoryhub.memory.folder import MEMORY, Folder
-from memoryhub.memory.formats import entries, lifecycle
+from memoryhub.memory.folder import COLD, MEMORY, PINNED, Folder
+from memoryhub.memory.formats import cold, entries, lifecycle
 from memoryhub.memory.formats.markers import Metadata
 from memoryhub.memory.forms import ActionForm, EntryForm
 from memoryhub.memory.schema import MemorySettings
@@ -25,16 +26,23 @@ from memoryhub.workspaces.models import Role, Workspace
 
 @page
 def detail(request: HttpRequest, workspace: Workspace, key: str) -> HttpResponse:
-    file = Folder(workspace).read(MEMORY)
-    document = entries.parse(file.text)
-    if (entry := document.find(key)) is None:
-        raise NotFound(phrase("MEMORY.md has no such entry. It may have been edited meanwhile."))
-    chain = document.chain(entry)
+    folder = Folder(workspace)
+    document = entries.parse(folder.read(MEMORY).text)
+    entry = document.follow(key)
+    if entry is None:
+        if any(key in (each.entry.key, each.entry.text_key) for each in cold.parse(folder.read(COLD).text)):
+            return done(request, address("files", workspace), _("That entry is now in the cold archive, below."))
+        raise _gone()
+    chain, pins = document.chain(entry), folder.read(PINNED).text
+    pinned = [version for version in chain if editing.is_pinned(version, pins)]
     about = {
         "line": lifecycle.marker_line(entry),
         "successor": next((other for other in chain if other.is_current and other is not entry), None),
+        "is_pinned": entry in pinned,
+        "has_stale_pin": pinned and not any(version.is_current for version in pinned),
+        "draft": f"entry-{workspace.pk}-{chain[0].text_key}",
     }
-    return show(request, "entry", workspace, entry=entry, chain=chain, revision=file.revision, **about)
+    return show(request, "entry", workspace, entry=entry, chain=chain, **about)
 
 
 @page
@@ -46,9 +54,31 @@ def ids(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 
 @action(Role.REVIEWER)
 def act(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    result = editing.act(workspace, **ActionForm.read(request))
+    data = ActionForm.read(request)
+    if not data["action"]:
+        raise Refusal(phrase("Press the button for what you want done."))
+    result = editing.act(workspace, **data)
     url = address("entry", workspace, result.id) if result.id else address("files", workspace)
     return done(request, url, _("Done. Backup: %(name)s") % {"name": result.backup} if result.backup else "")
+
+
+@action(Role.REVIEWER)
+def pin(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+    folder, settings = Folder(workspace), store.load(MemorySettings, workspace)
+    entry = entries.parse(folder.read(MEMORY).text).follow(ActionForm.read(request)["key"])
+    if entry is None or not entry.is_current:
+        raise _gone()
+    if len(line := editing.as_pin(entry)) > editing.MAX_LINE_CHARS:
+        raise Refusal(
+            phrase(
+                "A pin has at most %(limit)s characters. Write a shorter line under “Edit the pins”.",
+                limit=editing.MAX_LINE_CHARS,
+            )
+        )
+    editing.pin(workspace, settings.day_of(timezone.now()), line)
+    if len(folder.read(PINNED).text) > settings.pinned_max_chars:
+        messages.warning(request, _("The pins are over their budget, so the last may be cut. Raise pinnedMaxChars."))
+    return done(request, address("entry", workspace, entry.key), _("Pinned."))
 
 
 @require_POST
@@ -64,10 +94,14 @@ def add(request: HttpRequest, workspace: Workspace) -> HttpResponse:
     metadata = Metadata(day=settings.day_of(timezone.now()))
     draft = editing.new_draft(workspace, metadata=metadata, **EntryForm.read(request))
     [fate] = editing.offer(workspace, settings, [Offer(draft)])
-    messages = {
+    outcomes = {
         Fate.SAVED: _("Saved."),
         Fate.KNOWN: _("An entry says this already, so nothing was added."),
         Fate.REJECTED: _("This change was rejected before, so nothing was added. Correct the entry itself instead."),
         Fate.PROPOSED: _("It resembles an entry, so it waits in the inbox as a correction."),
     }
-    return done(request, address("files", workspace), messages[fate])
+    return done(request, address("files", workspace), outcomes[fate])
+
+
+def _gone() -> NotFound:
+    return NotFound(phrase("MEMORY.md has no such entry. It may have been edited meanwhile."))

@@ -21,7 +21,7 @@ from memoryhub.review.models import Action, Proposal, State
 from memoryhub.skills.bodies import is_near_copy
 from memoryhub.skills.document import Document
 from memoryhub.skills.lessons import files, items, reading
-from memoryhub.skills.library.shelves import Scope, Shelf, gather, shelf_of
+from memoryhub.skills.library.shelves import Scope, Shelf, Skill, gather, shelf_of
 from memoryhub.skills.models import Lesson, LessonState, Telling
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.workspaces.models import Workspace
@@ -71,9 +71,22 @@ def is_overtaken(proposal: Proposal) -> bool:
     if proposal.state != State.PENDING or proposal.action == Action.MERGE:
         return False
     try:
-        return files.text_of(shelf_for(proposal), proposal.name) not in (proposal.base, proposal.content)
+        skill = shelf_for(proposal).find(proposal.name)
     except (Refusal, OSError):  # approving names the cause
         return False
+    if skill and obstacle_in(skill):
+        return False
+    return (skill.file.text if skill else "") not in (proposal.base, proposal.content)
+
+
+def obstacle_in(skill: Skill) -> str:
+    """Why no proposal can be written to it, however up to date, and what helps. Empty if one can."""
+    if skill.error:
+        path = skill.shelf.shown(skill.file.path)
+        return phrase("%(path)s cannot be read. %(cause)s Mend the file, then retry.", path=path, cause=skill.error)
+    if not skill.owned:
+        return phrase("%(name)s is hand-written, so it is left alone. Hand it over first.", name=skill.name)
+    return ""
 
 
 def renew(proposal: Proposal) -> Proposal | None:

@@ -9,7 +9,7 @@ from memoryhub.errors import NotFound
 from memoryhub.phrases import phrase
 from memoryhub.search.small import rank
 from memoryhub.skills.library.health import is_unused
-from memoryhub.skills.library.shelves import Scope, Skill, gather, shelf_of, shelves_of
+from memoryhub.skills.library.shelves import REPEAT_MARK, Scope, Shelf, Skill, gather, shelf_of, shelves_of
 from memoryhub.skills.library.usage import Use, uses_of
 from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role, Workspace
@@ -40,12 +40,17 @@ def matching(skills: Sequence[Skill], query: str) -> list[Skill]:
     return list(dict.fromkeys([*ranked, *(skill for skill in skills if query.strip().lower() in skill.name.lower())]))
 
 
-def locate(caller: Caller, slug: str, place: str, entry: str, role: Role = Role.VIEWER) -> Skill:
-    """The skill that a Skill.url names, if the caller has `role` over it."""
+def locate(
+    caller: Caller, slug: str, place: str, entry: str, role: Role = Role.VIEWER, *, follow: bool = False
+) -> Skill:
+    """The skill that a Skill.url names, if the caller has `role` over it.
+
+    With `follow`, also one that has been archived or brought back since the link was made.
+    """
     workspace = access.by_slug(caller, slug, role)
-    for shelf in shelves_of(workspace, shelf_of(workspace).settings, with_user=caller.is_site_admin):
-        sides = {shelf.scope.value: shelf, f"{shelf.scope.value}-archive": shelf.other_side}
-        if place in sides and (skill := sides[place].find(entry)):
+    for active in shelves_of(workspace, shelf_of(workspace).settings, with_user=caller.is_site_admin):
+        shelf = {active.scope.value: active, f"{active.scope.value}-archive": active.other_side}.get(place)
+        if shelf and (skill := shelf.find(entry) or (_moved(shelf, entry) if follow else None)):
             if shelf.scope == Scope.USER and role > Role.VIEWER:
                 access.require_site_admin(caller)
             return skill
@@ -56,6 +61,13 @@ def may_change(caller: Caller, skill: Skill) -> bool:
     if skill.shelf.scope == Scope.USER:
         return caller.is_site_admin
     return access.allows(caller, skill.shelf.workspace, Role.REVIEWER)
+
+
+def _moved(shelf: Shelf, entry: str) -> Skill | None:
+    """Of archived namesakes, the last."""
+    name = entry.partition(REPEAT_MARK)[0].lower()
+    namesakes = [skill for skill in shelf.other_side.skills() if skill.name.lower() == name]
+    return max(namesakes, key=lambda skill: (len(skill.entry), skill.entry), default=None)
 
 
 def _is_used_so(skill: Skill, use: Use, wanted: str) -> bool:

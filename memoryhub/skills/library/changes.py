@@ -34,6 +34,19 @@ def versions_of(shelf: Shelf, name: str) -> QuerySet[Version]:
     return versions.of(shelf.key_of(name))
 
 
+def own_versions_of(skill: Skill) -> QuerySet[Version]:
+    """Namesakes in the archive share one history, in which each one's part ends with its own text."""
+    history = versions_of(skill.shelf, skill.name)
+
+    def end_of(each: Skill) -> int | None:
+        return history.filter(text=versions.masked(each.key, each.file.text)).values_list("pk", flat=True).first()
+
+    archive = skill.shelf if skill.shelf.archived else skill.shelf.other_side
+    ends = [end for other in archive.skills() if other.name == skill.name and (end := end_of(other))]
+    own = end_of(skill)
+    return history.filter(pk__gt=max((end for end in ends if own is None or end < own), default=0))
+
+
 def remove(skill: Skill) -> None:
     """Remove the SKILL.md, and its folder if nothing else is in it."""
     storage.remove(skill.file.path, expected=skill.file.revision)
@@ -73,6 +86,7 @@ def archive(skill: Skill) -> str:
         entries = (skill.name if number == 1 else f"{skill.name}{REPEAT_MARK}{number}" for number in count(1))
         entry = next(entry for entry in entries if not _is_taken(archive, entry))
         move(skill, archive, entry)
+        versions.keep(skill.key, skill.file.text, Cause.FOUND)
     return entry
 
 

@@ -101,7 +101,7 @@ def _in_inbox(proposal: Proposal) -> str:
 
 
 def _to_change(request: HttpRequest, address: dict[str, Any]) -> Skill:
-    return locate(caller_of(request), **address, role=Role.REVIEWER)
+    return locate(caller_of(request), **address, role=Role.REVIEWER, follow=request.method == "GET")
 
 
 def _copied(request: HttpRequest, skill: Skill, shelf: Shelf) -> HttpResponse:

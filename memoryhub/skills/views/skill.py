@@ -21,15 +21,16 @@ from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role
 
 _RECENT = 8
+_SOURCES = 20
 _SHOWN_BYTES = 200_000
 
 
 def show(request: HttpRequest, **address: Any) -> HttpResponse:
     caller = caller_of(request)
-    skill = locate(caller, **address)
+    skill = locate(caller, **address, follow=True)
     visible, shelf = access.visible(caller), skill.shelf
     loads = usage.loads_of(skill, visible)
-    history = changes.versions_of(shelf, skill.name).filter(workspace__in=visible)
+    history = changes.own_versions_of(skill).filter(workspace__in=visible)
     lessons = Lesson.objects.filter(workspace=shelf.workspace, scope=shelf.scope, skill=skill.name, user=None)
     told = lessons.filter(text__in=[] if skill.error else items.texts(skill.file.text)).exclude(approved_at=None)
     sources = Turn.objects.filter(tellings__lesson__in=told, workspace__in=visible).distinct().select_related("session")
@@ -42,7 +43,7 @@ def show(request: HttpRequest, **address: Any) -> HttpResponse:
         "first": first,
         "proposal": first and Proposal.objects.filter(pk=first.proposal or 0).first(),
         "copied_from": visible.filter(pk__in=history.values("copied_from")).first(),
-        "sources": sources.order_by("-time")[:_RECENT],
+        "sources": paged(request, sources.order_by("-time", "-pk"), _SOURCES),
         "siblings": [other for other in shelf.skills() if other.owned and other.entry != skill.entry],
         "destinations": [
             workspace
@@ -55,7 +56,7 @@ def show(request: HttpRequest, **address: Any) -> HttpResponse:
 
 
 def versions(request: HttpRequest, **address: Any) -> HttpResponse:
-    skill = locate(caller_of(request), **address)
+    skill = locate(caller_of(request), **address, follow=True)
     history = changes.versions_of(skill.shelf, skill.name).filter(workspace__in=access.visible(caller_of(request)))
     page = paged(request, history.select_related("user"), size=10)
     texts = [*history.values_list("text", flat=True)[page.start_index() : page.end_index() + 1], ""]
@@ -72,7 +73,7 @@ def versions(request: HttpRequest, **address: Any) -> HttpResponse:
 
 
 def supporting_file(request: HttpRequest, **address: Any) -> HttpResponseBase:
-    skill = locate(caller_of(request), **address)
+    skill = locate(caller_of(request), **address, follow=True)
     file = next((file for file in files_of(skill) if file.name == request.GET.get("name")), None)
     if file is None:
         raise NotFound(phrase("The skill has no such file."))
