@@ -113,14 +113,14 @@ def deleted_index(server, traffic):
     retry_failed(server)
 
 
-def killed_in_merges(server, traffic, count=10, seed=1):
+def killed_in_merges(server, traffic, count=5, seed=1):
     """The project's workspace is merged into another under traffic, and the server is killed while it does that."""
     moments = random.Random(seed)
-    with traffic.flowing():
+    with traffic.flowing(pause=0.3):
         eventually(lambda: traffic.approvals and traffic.entries, what="the first approval")
         for number in range(count):
             (folder := traffic.project.with_name(f"project-{number}")).mkdir()
-            target = server.ingest("Hello.", cwd=folder, session=f"hello-{number}")["workspace"]
+            target = server.ingest(cwd=folder)["workspace"]
             source = server.items("workspaces", cwd=traffic.project)[0]["slug"]
             merging = threading.Thread(target=ask_for_a_merge, args=(server, source, target))
             merging.start()

@@ -62,7 +62,7 @@ class Traffic:
     def ingest(self):
         """One turn, sent twice, as by a hook that missed the answer. Returns the first response."""
         number = next(self._numbers)
-        rule = f" From now on, always run `check-{number}` on {words(-number)}." if number % 10 == 1 else ""
+        rule = f" From now on, always run `check-{number}` on {words(-number)}." if len(self.turns) % 10 == 0 else ""
         item = turn(number, f"Why does mark{number}x fail?{rule}", f"Because of {words(number)}.")
         body = {"session": {"id": f"s{number // 10}", "cwd": str(self.project)}, "turns": [item]}
         responses = []
