@@ -14,6 +14,8 @@ from memoryhub.hosts.setup.connection import Connection
 from memoryhub.journal.abilities import Ability
 
 PACKAGE_PARENT = Path(memoryhub.__file__).resolve().parent.parent
+# The Windows service runs under the Python that has no console, and hooks need one's streams.
+PYTHON = sys.executable.replace("pythonw.exe", "python.exe")
 # Not a script's path: Python exits 2 for a missing script, and a hook that exits 2 blocks the user's prompt.
 HOOK_CODE = "import sys;sys.path+=sys.argv[1:2];import memoryhub.hosts.client.hook as h;h.main()"
 # Not PYTHONPATH, which Gemini CLI refuses to set.
@@ -84,10 +86,10 @@ class Host:
 
     @property
     def hook_words(self) -> list[str]:
-        return [sys.executable, "-I", "-S", "-c", HOOK_CODE, str(PACKAGE_PARENT), str(self.folder)]
+        return [PYTHON, "-I", "-S", "-c", HOOK_CODE, str(PACKAGE_PARENT), str(self.folder)]
 
     @property
     def mcp_server(self) -> dict[str, Any]:
         # -P keeps a project's own modules from standing in for ours.
         arguments = ["-P", "-c", MCP_CODE, str(PACKAGE_PARENT), "--connection", str(self.folder)]
-        return {"command": sys.executable, "args": arguments}
+        return {"command": PYTHON, "args": arguments}

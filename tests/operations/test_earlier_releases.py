@@ -163,6 +163,14 @@ def test_its_hooks_and_mcp_entries_work_and_can_be_renewed_and_removed(server, p
     assert [path for path in home.rglob("*") if path.is_file() and b"memoryhub" in path.read_bytes()] == []
 
 
+@pytest.mark.skipif(os.name == "nt", reason="they were written for a POSIX shell")
+def test_its_entries_are_renewed_by_the_next_start(server, release):
+    connect_as(release, server, server.user_home)
+    server.stop()
+    report = server.start().run("doctor").stdout
+    assert "Claude Code: connected to" in report and "dsh: connected to" in report
+
+
 @needs_dsh
 def test_its_dsh_plugin_works(server, tmp_path, release):
     with Dsh(tmp_path / "agent") as dsh:

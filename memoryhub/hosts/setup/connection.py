@@ -39,6 +39,11 @@ class Connection:
             return None
 
     @property
+    def is_to_this_folder(self) -> bool:
+        """Whether it leads to the server of this data folder, as its owner."""
+        return self.token_file == str(settings.DATA_DIR / "token")
+
+    @property
     def secret(self) -> str:
         try:
             return self.token or Path(self.token_file).read_text("utf-8-sig").strip()

@@ -3,12 +3,11 @@
 import difflib
 import json
 import shutil
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -16,12 +15,15 @@ from django.utils.translation import gettext as _
 from memoryhub.errors import Conflict, Invalid
 from memoryhub.files import storage
 from memoryhub.files.storage import Snapshot
-from memoryhub.hosts.record import PACKAGE_PARENT, Host, SettingsFile
+from memoryhub.hosts.client import state
+from memoryhub.hosts.record import PACKAGE_PARENT, PYTHON, Host, SettingsFile
 from memoryhub.hosts.setup.connection import FILE_NAME, Connection
-from memoryhub.hosts.setup.own_files import learning_skill
+from memoryhub.hosts.setup.own_files import learning_skill, settings_files
 from memoryhub.phrases import phrase
 
 BACKUP_SUFFIX = ".memoryhub-backup"
+_WRITTEN = "written.json"
+_OF_ONE_SERVER = ("cursors", "guards", "firings", "pulls")
 
 T = TypeVar("T")
 
@@ -41,14 +43,14 @@ class Change:
         return "" if self.is_ours else "\n".join(list(lines)[2:])
 
 
-def plan_connect(host: Host, connection: Connection) -> list[Change]:
+def plan_connect(host: Host, connection: Connection, files: list[SettingsFile] | None = None) -> list[Change]:
     with translation.override(connection.language or "en"):
         down = _("memoryhub is not answering, so nothing is recalled for now. `memoryhub doctor` says why.")
-    program = {"python": sys.executable, "package": str(PACKAGE_PARENT)}  # for a plugin that starts `pull`
+    program = {"python": PYTHON, "package": str(PACKAGE_PARENT)}  # for a plugin that starts `pull`
     saved = json.dumps({"host": host.name, **asdict(connection), "down": down, **program}, indent=2).encode()
     own = {".gitignore": b"*\n", FILE_NAME: saved} | {name: path.read_bytes() for name, path in host.own_files.items()}
     changes = [Change(storage.read(host.folder / name), data, is_ours=True) for name, data in own.items()]
-    for file in _files(host):
+    for file in settings_files(host) if files is None else files:
         before = storage.read(file.path.resolve())  # a link into a dotfiles repository stays a link
         text = _edited(file.with_ours, before)
         if text != before.text:
@@ -59,7 +61,7 @@ def plan_connect(host: Host, connection: Connection) -> list[Change]:
 
 def plan_disconnect(host: Host) -> list[Change]:
     changes = []
-    for file in _files(host):
+    for file in settings_files(host):
         before, backup = storage.read(file.path.resolve()), storage.read(_backup_of(file))
         if "memoryhub" not in before.text or not _edited(file.has_ours, before):  # we need not parse what is not ours
             continue
@@ -74,17 +76,28 @@ def plan_disconnect(host: Host) -> list[Change]:
 
 def connect(host: Host, connection: Connection) -> list[Change]:
     changes, earlier = plan_connect(host, connection), Connection.load(host.folder)
-    _apply(changes)
+    write(host, changes, settings_files(host))
     (host.folder / "trouble.json").unlink(missing_ok=True)
     if earlier and earlier.url != connection.url:
-        for name in (
-            "cursors",
-            "guards",
-            "firings",
-            "pulls",
-        ):  # another server has had none of it, and has other lessons
+        for name in _OF_ONE_SERVER:
             shutil.rmtree(host.folder / name, ignore_errors=True)
     return changes
+
+
+def write(host: Host, changes: list[Change], files: list[SettingsFile]) -> None:
+    """Notes our entries in `files` too, so that an upgrade can tell the user's edits from them."""
+    _apply(changes)
+    noted = written(host) | {str(file.path): entries_in(file) for file in files}
+    if noted != written(host):
+        storage.replace(host.folder / _WRITTEN, json.dumps(noted).encode(), private=True)
+
+
+def written(host: Host) -> dict[str, list[dict[str, Any]]]:
+    return state.load(str(host.folder / _WRITTEN))
+
+
+def entries_in(file: SettingsFile) -> list[dict[str, Any]]:
+    return _edited(file.entries, storage.read(file.path.resolve()))
 
 
 def disconnect(host: Host, changes: list[Change]) -> None:
@@ -110,10 +123,6 @@ def describe(changes: list[Change], dry_run: bool) -> str:
     if dry_run:
         lines.append(phrase("This was a dry run: nothing was changed."))
     return "\n".join(lines) if changes else phrase("Its settings need no change.")
-
-
-def _files(host: Host) -> list[SettingsFile]:
-    return [*host.settings_files(host), learning_skill(host)]
 
 
 def _apply(changes: list[Change]) -> None:

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from django.conf import settings
-
 from memoryhub.errors import Refusal
 from memoryhub.hosts.known import HOSTS
 from memoryhub.hosts.record import Host
@@ -33,7 +31,7 @@ class Agent:
 def to_connect(connection: Connection, *, take_over: bool) -> Iterator[Agent]:
     for host in HOSTS.values():
         saved = Connection.load(host.folder)
-        if saved and not take_over and not _is_from_here(saved):
+        if saved and not take_over and not saved.is_to_this_folder:
             yield _elsewhere(host, saved)
         elif host.home.is_dir():
             agent = _planned(host, lambda each: wiring.plan_connect(each, connection))
@@ -43,7 +41,7 @@ def to_connect(connection: Connection, *, take_over: bool) -> Iterator[Agent]:
 def to_disconnect() -> Iterator[Agent]:
     for host in HOSTS.values():
         saved = Connection.load(host.folder)
-        if saved and saved.token_file and not _is_from_here(saved):
+        if saved and saved.token_file and not saved.is_to_this_folder:
             yield _elsewhere(host, saved)
         elif (agent := _planned(host, wiring.plan_disconnect)).changes or saved:
             yield agent
@@ -58,7 +56,3 @@ def _planned(host: Host, plan: Callable[[Host], list[Change]]) -> Agent:
 
 def _elsewhere(host: Host, saved: Connection) -> Agent:
     return Agent(host, remark=phrase("stays connected to another server, %(url)s", url=saved.url))
-
-
-def _is_from_here(connection: Connection) -> bool:
-    return connection.token_file == str(settings.DATA_DIR / "token")

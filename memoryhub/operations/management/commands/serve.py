@@ -10,6 +10,7 @@ from memoryhub import commands
 from memoryhub.accounts import logins
 from memoryhub.accounts.owner import ensure_token_file, owner
 from memoryhub.files import storage
+from memoryhub.hosts.setup import refreshing
 from memoryhub.hosts.setup.shells import program
 from memoryhub.journal.models import Session
 from memoryhub.operations import demo, server
@@ -41,6 +42,8 @@ class Command(commands.Command):
             if options["demo"]:
                 demo.load(owner())
             server.start_plugins()
+            for remark in refreshing.refresh_all():
+                self.stdout.write(remark)
             self._announce(address, with_link=not options["no_link"])
             if not web_only:
                 server.start_worker()
