@@ -80,6 +80,8 @@ def test_each_panel_changes_a_setting(server, page):
     ]:
         page.goto(f"/settings/{plugin}/")
         control = page.locator(f'[name="{key}"]')
+        if not control.is_visible():
+            page.locator("details", has=control).locator("summary").click()
         if value is True:
             control.check()
         else:
@@ -94,8 +96,9 @@ def test_each_panel_changes_a_setting(server, page):
         for part in key.split("."):
             stored = stored[part]
         assert stored == value
-    with page.expect_navigation():
-        page.get_by_role("button", name="Reset", exact=True).click()
+    page.locator("summary", has_text="1 changed").click()
+    page.get_by_role("button", name="Reset", exact=True).click()
+    expect(page.locator(".save-bar")).to_contain_text("was reset")
     assert ok(server.get("settings/knowledge"))["recall"]["searchLimit"] != 9
 
 

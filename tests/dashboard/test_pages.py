@@ -111,7 +111,7 @@ def test_a_failing_route_and_a_reached_cap_get_a_banner(api, site, model, run_jo
     api.ingest("one", "two", "three")
     run_jobs()
     page = site.get("/").text
-    assert banner in page and "<b>1</b>Stuck jobs" in page
+    assert banner in page and ("<b>1</b>Stuck jobs" in page) is (cap > 1)  # a job that waits for tomorrow is not stuck
 
 
 def test_the_banner_goes_when_a_mistyped_model_is_corrected(api, site, model, run_jobs):

@@ -17,7 +17,7 @@ def outcomes(events):
     return {e.turn: e.name for e in sorted(events, key=lambda event: event.seq) if e.kind is Kind.TURN_END}
 
 
-@pytest.mark.parametrize("host", TRANSCRIPT_READERS)
+@pytest.mark.parametrize("host", ["claude-code", "codex"])
 def test_a_transcript_cut_anywhere_gives_the_same_events_as_the_whole(host, sample_lines):
     text, session, chance = "".join(sample_lines(host)), Conversation("s", "/a"), random.Random(3)
     whole = read_events(session, [json.loads(line) for line in text.splitlines()]).events

@@ -37,7 +37,7 @@ def over_stdio(run, user_home, project):
         entry = json.loads((user_home / "claude/.claude.json").read_bytes())["mcpServers"]["memoryhub"]
         (folder := project / "src").mkdir()
         (folder / "json.py").write_text("raise SystemExit('the project\\'s own module was loaded')")
-        env = os.environ | entry["env"]
+        env = dict(os.environ)
         return Client(StdioServerParameters(command=entry["command"], args=entry["args"], env=env, cwd=folder))
 
     return client

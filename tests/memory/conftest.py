@@ -29,7 +29,8 @@ class Shop:
         return (self.folder / name).read_text(encoding="utf-8-sig")
 
     def files(self):
-        return {str(p.relative_to(self.folder)): p.read_bytes() for p in self.folder.rglob("*") if p.is_file()}
+        paths = (path for path in self.folder.rglob("*") if path.is_file() and path.name != ".gitignore")
+        return {str(path.relative_to(self.folder)): path.read_bytes() for path in paths}
 
     def set(self, **values):
         self.api.configure("memory", values)

@@ -262,7 +262,7 @@ def test_a_preview_leaves_no_receipt(shop, site):
 
 def test_in_a_browser_a_prompt_is_previewed_explained_and_saved_as_a_case(server, page, project):
     shutil.copytree(Path(__file__).parent / "data" / "memory-en", project / ".workbuddy" / "memory")
-    server.context(cwd=project)
+    server.ingest(cwd=project)
     page.goto("/memory/recall/")
     page.get_by_label("What would this prompt recall?").fill("why are shipping labels blank")
     page.get_by_role("button", name="Preview").click()
@@ -284,7 +284,7 @@ def test_in_a_browser_typing_outlives_an_agents_save_and_enter_decides_nothing(s
     file = project / ".workbuddy" / "memory" / "MEMORY.md"
     file.parent.mkdir(parents=True)
     file.write_text("## Linter\nThe linter is ruff.\n")
-    server.context(cwd=project)
+    server.ingest(cwd=project)
     page.goto("/memory/files/")
     page.get_by_role("link", name="Linter").click()
     page.get_by_label("Body").fill("The linter is Biome.")

@@ -147,7 +147,9 @@ def test_without_a_route_one_job_waits_and_summaries_follow_once_there_is_one(sh
 def test_without_a_route_the_sweep_says_so(shop):
     shop.write("2026-03-02.md", LOG)
     assert shop.sweep_by_hand()["skipped"] == "no-model"
-    shop.set(distillProvider="absent", distillModel="m")
+    ok(shop.api.put("providers/gone", {"protocol": "agent"}))
+    shop.set(distillProvider="gone", distillModel="m")
+    ok(shop.api.delete("providers/gone"))
     assert shop.sweep_by_hand()["skipped"] == "provider-not-ready"
     assert shop.status()["distill"]["dates"] == ["2026-03-02"]
 

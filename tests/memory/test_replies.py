@@ -41,10 +41,10 @@ def test_a_chatty_shrunken_or_swollen_profile_is_refused(reply):
         replies.read_profile(reply, old="# Me\n## Style\n" + "terse " * 40)
 
 
-def test_a_growing_log_is_taken_in_whole_lines_once_there_is_enough():
+def test_a_growing_log_is_taken_in_whole_lines():
     log = "first line\nsecond line\nhalf a li"
-    assert chunks.next_chunk(log, 0, max_chars=99, growing_by=30) is None
-    assert chunks.next_chunk(log, 0, max_chars=99, growing_by=20).text == "first line\nsecond line\n"
+    assert chunks.next_chunk(log, log.index("half"), max_chars=99, is_growing=True) is None
+    assert chunks.next_chunk(log, 0, max_chars=99, is_growing=True).text == "first line\nsecond line\n"
     assert chunks.next_chunk(log, 0, max_chars=15).text == "first line\n"
     assert chunks.next_chunk(log, 0, max_chars=4).text == "firs"
     assert chunks.next_chunk(log, len(log), max_chars=99) is None

@@ -17,7 +17,8 @@ def filled(shop):
     ok(shop.api.put("memory/profile", {"content": "Prefers tea.\nAnswers in Welsh.\n"}))
     shop.write("MEMORY.md", "## Kiln port\nIt is 7412.\n## Glaze recipe\nAsh and clay.\n")
     for day, animal in {"20": "lemur", **ANIMALS}.items():
-        shop.write(f"2026-03-{day}.md", f"# Log\n- 10:00【自动】mend the {animal} feeder → the valve was stuck\n")
+        digest = f"- 10:00【自动】mend the {animal} feeder → the valve was stuck"
+        shop.write(f"2026-03-{day}.md", f"# Log\n{digest}\n\n## A new {animal} house was planned\n")
     return shop
 
 

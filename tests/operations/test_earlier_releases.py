@@ -146,7 +146,7 @@ def test_its_hooks_and_mcp_entries_work_and_can_be_renewed_and_removed(server, p
         assert (turn["user"], turn["assistant"]) == ("When?", "Tuesday.")
 
     async def search(entry):
-        start = {"command": entry["command"], "args": entry["args"], "env": {"HOME": str(home)} | entry["env"]}
+        start = {"command": entry["command"], "args": entry["args"], "env": {"HOME": str(home)} | entry.get("env", {})}
         async with Client(StdioServerParameters(**start, cwd=project)) as client:
             return (await client.call_tool("memory_search", {"q": "money"})).content[0].text
 

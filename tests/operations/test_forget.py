@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -52,14 +53,15 @@ def test_a_text_goes_from_every_table_and_the_rest_stays(api, workspace):
     tell(api)
     TurnNote.objects.create(turn=Turn.objects.get(number=1), text=f"{TEXT} pays late.")
     Proposal.objects.create(
-        workspace=workspace, plugin="distill", name="blue-heron-7731", content=TEXT, data={"rules": [{"text": TEXT}]}
+        workspace=workspace, plugin="distill", name="blue-heron-7731", content=TEXT, data={"draft": TEXT}
     )
     queue.enqueue(expire, "failed", workspace=workspace, delay=60)
     Job.objects.filter(key="failed").update(stored_reason=freeze(phrase("Cannot read %(name)s.", name=TEXT)))
+    ok(api.put("providers/local", {"protocol": "agent"}))
     api.configure("models", {"provider": "local", "model": TEXT})
     api.configure("models", {"provider": None, "model": None})
     ok(api.post("forget", {"text": TEXT}))
-    assert "heron" not in stored()
+    assert not re.findall(".{,200}heron.{,40}", stored())
     assert asked(api) == ["Who is [REDACTED]?", "Thanks."]
     assert json.loads(Event.objects.get(kind="tool_call").text) == {"command": 'grep "[REDACTED]" notes'}
     assert Job.objects.get(key="failed").reason == "Cannot read [REDACTED]."
@@ -123,6 +125,7 @@ def test_a_session_goes_with_its_subagents_and_does_not_come_back(api, workspace
 def test_names_that_hold_the_text_are_listed_as_out_of_reach(api, project):
     api.ingest("Hello.", session="about-heron-7731", cwd=project)
     api.ingest("Hello.", cwd="/no-such-folder/heron-7731")
+    ok(api.put("providers/local", {"protocol": "agent"}))
     api.configure("models", {"provider": "local", "model": "heron-7731"})
     places = [each["where"] for each in ok(api.post("forget", {"text": "heron-7731"}))["unreachable"]]
     assert {"about-[REDACTED]", "[REDACTED]", "models: model", str(project / ".git")} <= set(places)

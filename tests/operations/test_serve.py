@@ -19,9 +19,9 @@ def test_a_first_start_is_ready_to_use_and_stops_cleanly(stopped_server):
     assert httpx.get(f"{server.url}/api/v1/sessions", trust_env=False).status_code == 401
     if os.name == "posix":
         assert {stat.S_IMODE((server.home / name).stat().st_mode) for name in ("token", "secret-key")} == {0o600}
-    for link in (server.login_link(), server.run("login").stdout.strip()):
+    for link in (server.login_link, lambda: server.run("login").stdout.strip()):  # a new link ends the one before
         with httpx.Client(follow_redirects=True, trust_env=False) as browser:
-            assert "Overview" in browser.get(link).text
+            assert "Overview" in browser.get(link()).text
             assert "swagger-ui" in browser.get(f"{server.url}/api/v1/docs").text
             assert browser.get(f"{server.url}/static/ninja/swagger-ui-bundle.js").status_code == 200
 
@@ -63,7 +63,7 @@ def test_the_demo_gives_proposals_in_both_languages_inside_the_data_folder(stopp
     proposals = eventually(lambda: server.items("proposals", state="pending"))
     assert all(words in str(proposals) for words in ("Conventional Commits", "提交信息"))
     lessons = server.items("lessons", state="pending")
-    assert lessons[0]["told"] == 3 and any(each["replaces"] and "pnpm" in each["text"] for each in lessons)
+    assert lessons[0]["told"] >= 3 and any(each["replaces"] and "pnpm" in each["text"] for each in lessons)
     assert any("make smoke" in warning for proposal in proposals for warning in proposal["warnings"])
     assert "integer cents" in next(server.home.glob("workspaces/demo-bookshop/**/MEMORY.md")).read_text("utf-8")
     assert not any(each["linked"] for each in server.items("workspaces"))

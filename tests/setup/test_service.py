@@ -1,5 +1,6 @@
 """No test here registers anything on this machine: systemctl is a stand-in, and schtasks runs only under Wine."""
 
+import ctypes
 import os
 import plistlib
 import shutil
@@ -73,6 +74,7 @@ def test_the_launchd_agent_and_the_task_keep_odd_paths_whole():
 
 @pytest.mark.skipif(sys.platform != "win32" or "WINEPREFIX" not in os.environ, reason="needs Wine")
 def test_schtasks_takes_the_task_and_its_command_serves_with_no_console(machine, settings):
+    ctypes.windll.user32.GetDesktopWindow()  # else Wine starts its desktop from schtasks, whose pipes it keeps open
     settings.DATA_DIR, manager = machine.home, installing.MANAGER
     installing.install("127.0.0.1", machine.port)
     task = ElementTree.parse(manager.path)

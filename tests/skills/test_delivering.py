@@ -38,7 +38,7 @@ def test_a_retired_rule_and_a_plugin_that_is_off_give_nothing(api):
 
 
 def test_the_most_told_come_first_but_a_session_keeps_its_order(api, run_jobs):
-    api.configure("knowledge", {"enabled": False})  # which announces its first document
+    api.configure("knowledge", {"capture": {"enabled": False}})  # which announces its first document
     teach(api, PNPM), teach(api, SQUASH)
     before = api.context(session="long")["system"]
     say(api, run_jobs, SQUASH, "s1", "s2")

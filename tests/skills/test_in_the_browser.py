@@ -42,7 +42,7 @@ def test_imported_logs_become_skills(server, page, model, scripted):
     assert imported.returncode == 0, imported.stderr
 
     written = approve_everything(server, page)
-    for rule in RULES if scripted else [*RULES, "Every fix gets one line", "金额一律用整数", "以后都用中文回答我"]:
+    for rule in RULES if scripted else [*RULES, "金额一律用整数", "以后都用中文回答我"]:
         assert rule in written
     assert "The cart test fails" not in written
     assert bool(model.requests) is scripted

@@ -103,6 +103,7 @@ def test_only_output_above_the_chosen_size_is_masked(api, run):
     run.step(), run.step()
     assert run.prepare() == []
     api.configure("stepwise", {"maskOverChars": 4000})
+    run.step()
     assert "5000 characters left out" in run.prepare()[0]["text"]
 
 
@@ -125,7 +126,7 @@ def test_hybrid_masks_first_and_puts_the_record_in_later(api, run, recording, ru
 @pytest.mark.parametrize("reply", [Reply(status=500), Reply(" "), Reply("Half a rec", cut=True)])
 @pytest.mark.slow
 def test_a_failed_record_leaves_its_step_raw_and_holds_up_no_other(api, run, model, recording, run_jobs, reply):
-    model.say(reply, reply, reply)
+    model.say(*[reply] * (2 if reply.cut else 3))  # a cut call is made only once more
     run.step(), run.step(), run.step()
     run.prepare()
     run_jobs()
@@ -137,6 +138,7 @@ def test_a_failed_record_leaves_its_step_raw_and_holds_up_no_other(api, run, mod
 
     assert forms(run) == ["message", "raw", "record", "raw"]
     assert [item["state"] for item in run.get("records")["items"]] == ["failed", "written", "written"]
+    api.configure("stepwise", {"maxTokens": 5000})  # as a cut call advises
     assert ok(api.post("stepwise/records", {"cwd": CWD, "session": run.session})) == {"ordered": 1}
     run_jobs()
     assert forms(run) == ["message", "record", "record", "raw"]

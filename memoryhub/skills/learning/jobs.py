@@ -1,6 +1,7 @@
 """When reviews run. A workspace has one job for each reviewer, so each review sees the lessons of the one before."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import ceil
 from typing import Any
 
@@ -17,6 +18,7 @@ from memoryhub.jobs.kinds import Lane, job
 from memoryhub.jobs.models import Job
 from memoryhub.journal.models import Session, Turn
 from memoryhub.llm.agent import offer
+from memoryhub.llm.calls import find_route
 from memoryhub.phrases import phrase
 from memoryhub.skills.evidence.journal import exchanges_of
 from memoryhub.skills.learning import progress
@@ -105,7 +107,7 @@ def review_jobs(workspace: Workspace) -> QuerySet[Job]:
 
 def backlog(workspaces: Sequence[Workspace]) -> QuerySet[Turn]:
     """What `read_backlog` gives a model: all unread turns, and whole sessions of which a model missed any."""
-    settings = {each: store.load(DistillSettings, each) for each in workspaces}
+    settings = store.load_each(DistillSettings, workspaces)
     learning = [each for each, own in settings.items() if own.enabled and own.provider_name != "rules"]
     unread = Q(session__checkpoint=None) | Q(session__checkpoint__model_missed=True) | progress.UNREAD
     return Turn.objects.filter(unread, workspace__in=learning, revision__isnull=False).exclude(user_messages=[])
@@ -132,8 +134,10 @@ def missed_by_model(workspaces: Sequence[Workspace]) -> list[Workspace]:
     """Those that have a model now, and sessions that only the cues have read."""
     missed = Checkpoint.objects.filter(session__workspace__in=workspaces, model_missed=True)
     keys = set(missed.values_list("session__workspace", flat=True).distinct())
-    settings = {each: store.load(DistillSettings, each) for each in workspaces if each.pk in keys}
-    return [each for each, own in settings.items() if own.enabled and progress.route_for(own)]
+    settings = store.load_each(DistillSettings, [each for each in workspaces if each.pk in keys])
+    route = cache(find_route)  # most workspaces share the site's
+    reading = {each: own for each, own in settings.items() if own.enabled and own.provider_name != "rules"}
+    return [each for each, own in reading.items() if route(own.provider, own.model)]
 
 
 def estimate_backlog(workspaces: Sequence[Workspace]) -> dict[str, int]:
