@@ -15,7 +15,8 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 _LINK_GROWTH = 12  # a character of an address can take this many once it is escaped
 _STRUCTURE = re.compile(r" {0,3}(#{1,2}(\s|$)|<!--|(=+|-+)\s*$)")
 _MARKUP = re.compile(
-    r"(?P<code>`[^`\n]+`)|!?\[(?P<label>[^\][]{1,200})\]\([^()\s]{0,500}\)|\*\*(?![/*.\s])(?P<bold>.{1,300}?)\*\*"
+    r"(?:`[^`\n─━═]{0,30}+[─━═]{8,}+`|[─━═]{8,}+) ?"  # a drawn line, with its label
+    r"|(?P<code>`[^`\n]+`)|!?\[(?P<label>[^\][]{1,200})\]\([^()\s]{0,500}\)|\*\*(?![/*.\s])(?P<bold>.{1,300}?)\*\*"
     r"|(?<![\w*])\*(?P<italic>\w[^*\n]{0,200})(?<=\S)\*(?![\w*])|^(?:\\?#+ |> ?|\\(?=[-=<]))++"
     r"|[\U0001f300-\U0001faff]\ufe0f? ?",
     re.MULTILINE,

@@ -93,6 +93,14 @@ def test_titles_name_the_subject_and_chatter_ranks_low(base, keep_all):
     assert second["session"] == "a"
 
 
+def test_a_title_has_no_drawn_line_and_a_snippet_starts_with_a_whole_word(base, keep_all):
+    base.add(("yes", f"`★ Tip {'─' * 20}`\nThe invoice table is split by year."), session="a")
+    assert base.search("invoice")["hits"][0]["title"] == "The invoice table is split by year."
+    base.add((f"Why is the parcel label {'so ' * 12}incomprehensibly wide?", "It has a margin."), session="b")
+    [hit] = base.search("parcel")["hits"]
+    assert hit["title"].endswith("…") and hit["snippet"].startswith("…wide?")
+
+
 def test_other_languages_have_stems_and_stop_words(base, keep_all):
     base.add(
         ("Где хранятся миграции?", "В папке проекта."),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from string import ascii_letters
 
 import tantivy
 from django.db.models import QuerySet, prefetch_related_objects
@@ -230,7 +231,8 @@ def _line_of(hit: Hit, hits: dict[int, Hit]) -> list[int]:
 def _snippet(row: Document, weights: dict[str, float]) -> Snippet:
     """From below the title, which a hit shows anyway, unless only a tool call matches."""
     text, title = plain(f"{row.question}\n{row.answer}"), plain(row.title)
-    below = text.replace(title.rstrip("…"), "…" if title.endswith("…") else "", 1)
+    whole_words = title[:-1].rstrip(ascii_letters) if title.endswith("…") else title
+    below = text.replace(whole_words, "…" if title.endswith("…") else "", 1)
     first = snippet(below.lstrip(" :：") or title, weights)
     if first.marks or not weights:
         return first
