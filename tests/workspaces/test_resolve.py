@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -12,6 +14,7 @@ def slug_of(api, cwd, **about):
     return api.ingest("hello", cwd=cwd, **about)["workspace"]
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_subfolders_and_worktrees_share_their_repository(api, tmp_path):
     main, tree = tmp_path / "shop", tmp_path / "elsewhere" / "feature"
     (main / "src").mkdir(parents=True)
@@ -66,6 +69,7 @@ def test_any_folder_name_stays_in_the_data_folder(caller, home, cwd):
     workspace.path().mkdir(parents=True)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
 def test_a_link_cannot_lead_outside_and_a_lost_folder_is_not_made_again(caller, project, tmp_path):
     workspace = resolve.enter(caller, str(project))
     (project / ".agents").symlink_to(tmp_path)
