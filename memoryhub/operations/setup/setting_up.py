@@ -130,7 +130,8 @@ class Setup:
         """A person gets the server in this terminal. A script gets its prompt back."""
         if self.console.yes or not sys.stdin.isatty():
             command = f"{program()} serve" + (f" --port {self.port}" if self.port != local_server.USUAL_PORT else "")
-            return self.console.say(phrase("The server is not running. Start it: %(command)s", command=command))
+            self.console.say(phrase("The server is not running. Start it: %(command)s", command=command))
+            return
 
         def finish_once_it_runs() -> None:
             with translation.override(self.language):
@@ -139,7 +140,7 @@ class Setup:
 
         self.has_started = True
         threading.Thread(target=finish_once_it_runs, daemon=True).start()
-        return call_command("serve", port=self.port, no_link=True)
+        call_command("serve", port=self.port, no_link=True)
 
 
 def _sized(history: finding.History) -> str:
