@@ -11,7 +11,7 @@ import sys
 import tempfile
 import zipfile
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from memoryhub import __version__
@@ -31,7 +31,8 @@ site = Client(headers={"Host": "localhost"})
 site.force_login(User.objects.get())
 for button in ("sweep", "shrink"):
     assert site.post(f"/memory/automation/{button}?workspace=shop", {"with_model": "1"}).status_code < 400
-body = {"session": {"id": "late", "cwd": %r}, "turns": [{"turn": 1, "user": "Why quokkas?", "assistant": "Pace."}]}
+body = {"session": {"id": "late", "cwd": %r}}
+body["turns"] = [{"turn": 1, "user": "Why quokkas?", "assistant": "Pace.", "time": %r}]
 token = {"Authorization": "Bearer " + %r}
 assert site.post("/api/v1/ingest", body, "application/json", headers=token).status_code == 202
 """
@@ -95,12 +96,14 @@ def leave_jobs(server):
     at_once = dict.fromkeys(["summaryIdleMs", "summaryMinUserChars", "dailyDistillIdleMs", "dailyDistillMinChars"], 1)
     server.configure("memory", at_once | {"distillStartDelayMs": 3_600_000})
     tools = [{"name": "bash", "arguments": {"command": "pnpm test"}, "result": "1 failed\n" * 200, "ok": False}]
+    time = (datetime.now(UTC) - timedelta(days=2)).isoformat()  # a sweep passes over today's log while it is written
     with ScriptedModel(default=Reply(status=503, headers={"Retry-After": "600"})) as model:
         server.use_model(model)
-        server.ingest(turn(1, "Always check the Wombat before a release.", "The Wombat was out of date.", tools=tools))
+        said = turn(1, "Always check the Wombat before a release.", "The Wombat was out of date.", tools=tools)
+        server.ingest(said | {"time": time})
         server.settle()
     server.stop()
-    succeeds(server.run("shell", "-c", WITHOUT_A_WORKER % (CWD, server.token)))
+    succeeds(server.run("shell", "-c", WITHOUT_A_WORKER % (CWD, time, server.token)))
     with closing(sqlite3.connect(server.home / "memoryhub.sqlite3", isolation_level=None)) as database:
         database.executescript("DELETE FROM llm_provider; DELETE FROM django_session")
 
