@@ -46,6 +46,8 @@ def read_piece(
     complete = at.outcome is not Outcome.OPEN and not reader.undecided
     if piece.event == "stop" and piece.answer.strip() and at.outcome is Outcome.COMPLETED:
         complete = complete and at.last_line == last_line_mark(piece.answer)
+    elif piece.event == "stop" and at.turn == at.stopped_turn:  # so the turn that stops now is not written yet
+        complete = False
     if piece.event == "stop" and piece.can_wait and not complete:
         return Reading(reader.session, lines, position, complete)
     if not at.turn:

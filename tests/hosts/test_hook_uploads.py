@@ -32,3 +32,17 @@ def test_a_transcript_cut_anywhere_gives_the_same_events_as_the_whole(host, samp
             position = json.loads(reading.position.model_dump_json())
         assert content(events) == content(whole)
         assert outcomes(events) == outcomes(whole)
+
+
+def test_a_stop_without_an_answer_waits_for_a_turn_that_is_not_written_yet():
+    def said(kind, text):
+        return json.dumps({"type": f"{kind}.message", "data": {"content": text}}) + "\n"
+
+    def stop(lines, position):
+        piece = Piece(lines=lines, position=position, event="stop", can_wait=True)
+        return read_piece(TRANSCRIPT_READERS["copilot"], Conversation("s", "/a"), piece, lambda: 0)
+
+    first = stop([said("user", "Build it"), said("assistant", "Built.")], {})
+    lagging = stop([], first.position)
+    second = stop([said("user", "Thanks"), said("assistant", "Welcome.")], lagging.position)
+    assert [first.complete, lagging.complete, second.complete] == [True, False, True]
