@@ -21,6 +21,7 @@ class Preset:
     thinkers: tuple[str, ...] = ()  # parts of the names of models that think whatever they are told; "" for all
     no_thinking: Mapping[str, Any] | None = field(default=None, hash=False)  # what stops the others thinking
     limit_name: str = "max_tokens"
+    json_format: Mapping[str, Any] = field(default_factory=lambda: {"type": "json_object"}, hash=False)
     calls_at_once: int | None = None
     context_tokens: int | None = None  # its default, which the form suggests
     drops_prompt_start: bool = False  # of a prompt that is too long, without saying so
@@ -61,6 +62,7 @@ PRESETS = [
         "http://127.0.0.1:9931/v1",
         thinkers=("gpt-oss",),
         no_thinking={"chat_template_kwargs": {"enable_thinking": False}},
+        json_format={"type": "json_object", "schema": {"type": "object"}},  # without a schema it enforces nothing
         calls_at_once=1,
     ),
 ]

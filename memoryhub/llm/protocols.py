@@ -69,7 +69,7 @@ class OpenAIChat:
             "model": question.model,
             "messages": [*messages, {"role": "user", "content": question.prompt}],
             endpoint.preset.limit_name: question.max_tokens,
-            **({"response_format": {"type": "json_object"}} if question.json_mode else {}),
+            **({"response_format": endpoint.preset.json_format} if question.json_mode else {}),
             **endpoint.preset.thinking_options("openai", question.model),
         }
 

@@ -120,6 +120,15 @@ def test_it_drops_options_that_a_server_turns_down(api, model):
     assert set(model.last.body) == {"model", "messages", "max_completion_tokens"}
 
 
+@pytest.mark.parametrize(("preset", "more"), [("llama-cpp", {"schema": {"type": "object"}}), ("deepseek", {})])
+def test_json_is_asked_for_in_the_form_that_the_provider_enforces(api, model, preset, more):
+    api.use_model(model)
+    api.put("providers/scripted", {"protocol": "openai", "base_url": model.url, "preset": preset})
+    model.say("{}")
+    ask(json_mode=True)
+    assert model.last.body["response_format"] == {"type": "json_object", **more}
+
+
 def test_prompt_and_reply_are_redacted(api, model):
     api.use_model(model)
     model.say("Log in with password=hunter2 there.")
