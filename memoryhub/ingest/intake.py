@@ -141,7 +141,8 @@ def _write(caller: Caller, placed: list[Placed], *, may_spend: bool) -> dict[Wor
         finished = {each: appending.append(each, caller.user, offers[each], may_spend=may_spend) for each in offers}
         for workspace, offer in placed:
             if may_spend and offer.piece.is_imported:  # a yes covers what an earlier import of the session declined
-                earlier = declined(caller).filter(workspace=workspace, session__key=offer.piece.id)
+                # By the session's index: by the workspace's, each session would cost a pass over all turns.
+                earlier = declined(caller).filter(session__workspace=workspace, session__key=offer.piece.id)
                 finished[workspace] += allow_spending(workspace, earlier)
         queue.enqueue_all(job for workspace, turns in finished.items() if turns for job in follow_jobs(workspace))
     return finished
