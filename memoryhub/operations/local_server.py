@@ -41,7 +41,7 @@ def wait_until_running() -> Connection | None:
 def port() -> int:
     """The one that the service or the agents know, else a free one: other development servers like 8000 too."""
     saved = filter(None, (Connection.load(host.folder) for host in HOSTS.values()))
-    addresses = [*(each.url for each in saved if each == connection_to(each.url)), _last_address()]
+    addresses = [*(each.url for each in saved if each.is_to_this_folder), _last_address()]
     known = filter(None, [installing.saved_settings().get("port"), *(urlsplit(each).port for each in addresses)])
     return next(known, None) or next(filter(_is_free, range(USUAL_PORT, USUAL_PORT + 100)), USUAL_PORT)
 

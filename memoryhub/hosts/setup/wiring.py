@@ -87,8 +87,9 @@ def connect(host: Host, connection: Connection) -> list[Change]:
 def write(host: Host, changes: list[Change], files: list[SettingsFile]) -> None:
     """Notes our entries in `files` too, so that an upgrade can tell the user's edits from them."""
     _apply(changes)
-    noted = written(host) | {str(file.path): entries_in(file) for file in files}
-    if noted != written(host):
+    earlier = written(host)
+    noted = earlier | {str(file.path): entries_in(file) for file in files}
+    if noted != earlier:
         storage.replace(host.folder / _WRITTEN, json.dumps(noted).encode(), private=True)
 
 

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from memoryhub.errors import Conflict, Refusal
 from memoryhub.files import storage
+from memoryhub.hosts.client import state
 from memoryhub.hosts.known import HOSTS
 from memoryhub.hosts.record import PACKAGE_PARENT
 from memoryhub.operations.service import launch
@@ -34,10 +35,7 @@ def log_path() -> Path:
 
 
 def saved_settings() -> dict[str, Any]:
-    try:
-        return json.loads(_own(launch.SETTINGS).read_bytes())
-    except (OSError, ValueError):
-        return {}
+    return state.load(str(_own(launch.SETTINGS)))
 
 
 def is_installed() -> bool:

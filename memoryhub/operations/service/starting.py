@@ -6,8 +6,9 @@ from memoryhub.operations.service import installing
 from memoryhub.phrases import phrase
 
 
-def install_and_start(host: str, port: int) -> str:
+def install_and_start(port: int, host: str | None = None) -> str:
     """Says what came of it. The service starts anew if it runs, but a server in a terminal is left alone."""
+    host = host or installing.saved_settings().get("host") or local_server.LOOPBACK
     is_running = local_server.running() is not None
     if not is_running and not installing.is_installed():
         local_server.require_free(port, host)

@@ -110,9 +110,8 @@ class Setup:
         if is_installed and self.server:
             return
         if is_installed or self.console.agrees(_("Start memoryhub when you log in? [y/N]")):
-            host = installing.saved_settings().get("host") or local_server.LOOPBACK
             try:
-                self.console.say(starting.install_and_start(host, self.port))
+                self.console.say(starting.install_and_start(self.port))
             except Refusal as refusal:  # as in a container; the agents work with `serve` all the same
                 self.console.stderr.write(phrase("The service was not started: %(cause)s", cause=refusal))
             else:

@@ -107,8 +107,7 @@ def review_jobs(workspace: Workspace) -> QuerySet[Job]:
 
 def backlog(workspaces: Sequence[Workspace]) -> QuerySet[Turn]:
     """What `read_backlog` gives a model: all unread turns, and whole sessions of which a model missed any."""
-    settings = store.load_each(DistillSettings, workspaces)
-    learning = [each for each, own in settings.items() if own.enabled and own.provider_name != "rules"]
+    learning = list(_open_to_a_model(workspaces))
     unread = Q(session__checkpoint=None) | Q(session__checkpoint__model_missed=True) | progress.UNREAD
     return Turn.objects.filter(unread, workspace__in=learning, revision__isnull=False).exclude(user_messages=[])
 
@@ -134,10 +133,14 @@ def missed_by_model(workspaces: Sequence[Workspace]) -> list[Workspace]:
     """Those that have a model now, and sessions that only the cues have read."""
     missed = Checkpoint.objects.filter(session__workspace__in=workspaces, model_missed=True)
     keys = set(missed.values_list("session__workspace", flat=True).distinct())
-    settings = store.load_each(DistillSettings, [each for each in workspaces if each.pk in keys])
+    settings = _open_to_a_model([each for each in workspaces if each.pk in keys])
     route = cache(find_route)  # most workspaces share the site's
-    reading = {each: own for each, own in settings.items() if own.enabled and own.provider_name != "rules"}
-    return [each for each, own in reading.items() if route(own.provider, own.model)]
+    return [each for each, own in settings.items() if route(own.provider, own.model)]
+
+
+def _open_to_a_model(workspaces: Sequence[Workspace]) -> dict[Workspace, DistillSettings]:
+    settings = store.load_each(DistillSettings, workspaces)
+    return {each: own for each, own in settings.items() if own.enabled and own.provider_name != "rules"}
 
 
 def estimate_backlog(workspaces: Sequence[Workspace]) -> dict[str, int]:

@@ -27,9 +27,8 @@ _TROUBLES = 30
 
 
 class RemedyForm(Form):
-    remedy = Choice(
-        ["always", "as_needed", "reword", "leave", "retire"], required=False
-    )  # Ctrl-Enter presses no button
+    # Ctrl-Enter presses no button.
+    remedy = Choice(["always", "as_needed", "reword", "leave", "retire"], required=False)
     text = Text()
     back = Choice(["overview", "inbox"], required=False)
 

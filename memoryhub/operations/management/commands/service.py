@@ -22,8 +22,7 @@ class Command(commands.Command):
 
     def handle(self, *, action: str, host: str | None, port: int | None, **options: Any) -> None:
         if action == "install":
-            host = host or installing.saved_settings().get("host") or local_server.LOOPBACK
-            self.stdout.write(starting.install_and_start(host, port or local_server.port()))
+            self.stdout.write(starting.install_and_start(port or local_server.port(), host))
         elif action == "remove":
             installing.remove()
             self.stdout.write(_("memoryhub does not start at login."))
