@@ -8,6 +8,7 @@ from django.core.management import CommandError
 from memoryhub.files import kept_out
 from tests.hosts.test_hooks import Agent
 from tests.support.dsh import Dsh, needs_dsh
+from tests.support.server import eventually
 
 PATTERNS = [
     ("/srv/clients", "/srv/clients", True),
@@ -61,14 +62,15 @@ def test_a_hook_sends_nothing_not_even_later(how, hub, run, user_home, project, 
     agent = Agent("claude-code", user_home, project)
     rule = project.parent / ".memoryhub-ignore" if how == "marker" else user_home / ".memoryhub-folders"
     rule.write_text({"marker": "", "pattern": f"{project.parent}/*", "only": "only /srv/elsewhere"}[how])
-    known = hub.items("workspaces", limit=500)
     agent.write(*sample_lines("claude-code"))
     assert agent.hook("SessionStart") == agent.hook("UserPromptSubmit", prompt="my salary") == agent.hook("Stop") == ""
     rule.unlink()
     agent.hook("Stop")
-    assert len(hub.items("workspaces", limit=500)) == len(known)
+    assert not hub.items("workspaces", cwd=project)
     agent.open("another")
     assert agent.hook("SessionStart")
+    eventually(lambda: hub.items("workspaces", cwd=project))  # a context call makes it after answering
+    assert not hub.items("sessions", cwd=project)
 
 
 @needs_dsh
@@ -77,14 +79,13 @@ def test_the_dsh_plugin_sends_nothing_not_even_later(hub, tmp_path):
         dsh.connect(hub.url, hub.token)
         (dsh.root / "cases.json").write_text(json.dumps([case[:2] for case in PATTERNS]))
         rules = [dsh.cwd / ".memoryhub-ignore", dsh.root / "user/.memoryhub-folders"]
-        known = hub.items("workspaces", limit=500)
         with dsh.running(RUN_CASES) as agent:
             for number, rule in enumerate(rules):
                 rule.write_text("only /srv/elsewhere")
                 dsh.model.say("Done.")
                 agent.run("my salary", session_id=f"hidden-{number}")
                 assert "Long-term memory" not in dsh.model.requests[-1].text
-                assert len(hub.items("workspaces", limit=500)) == len(known)
+                assert not hub.items("workspaces", cwd=dsh.cwd)
                 rule.unlink()
             for session in ("hidden-0", "open"):
                 dsh.model.say("Done.")
