@@ -1,6 +1,6 @@
 """What a plugin is asked when an agent wants context, and what it offers. `context/` fits the offers to one budget."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -25,6 +25,15 @@ class Moment(StrEnum):
 
 
 @dataclass(frozen=True)
+class Withdrawn:
+    """What was retracted, retired or corrected, and so should not be quoted from before that."""
+
+    at: datetime
+    text: str
+    instead: str = ""  # the correction, which may keep some of its sentences
+
+
+@dataclass(frozen=True)
 class ContextRequest:
     """Answering it must write nothing, and wait for no lock."""
 
@@ -40,6 +49,7 @@ class ContextRequest:
     used_chars: int = 0  # by those who were asked before, separators included
     system_chars: int = 0  # the part of that which is in the system block
     turns_covered: bool = False  # one of them has said `covers_turns`
+    withdrawn: Callable[[], Sequence[Withdrawn]] = tuple  # from all plugins
 
     @property
     def prompt(self) -> str:

@@ -15,7 +15,7 @@ from memoryhub.config.schema import Settings
 from memoryhub.discovery import app_modules
 from memoryhub.journal.models import Session, Turn
 from memoryhub.notes import Note
-from memoryhub.offers import ContextRequest, Contribution
+from memoryhub.offers import ContextRequest, Contribution, Withdrawn
 from memoryhub.store.erasing.folders import Folder
 from memoryhub.store.erasing.request import Forgetting
 from memoryhub.store.erasing.rows import Rows
@@ -133,6 +133,7 @@ class Plugin:
     # For agents.
     context: Sequence[Contributor] = ()
     context_limit: Callable[[Workspace], int] | None = None  # characters for all plugins' context together
+    withdrawn: Callable[[Workspace], Iterable[Withdrawn]] = lambda workspace: ()
     explain: Callable[[HttpRequest, Any], str] | None = None  # HTML for a Receipt, in place of the list of its passages
     tools: Sequence[Tool] = ()
 

@@ -46,6 +46,8 @@ def assemble(request: ContextRequest) -> Assembly:
     installed = plugins.installed()
     limit = min(plugin.context_limit(request.workspace) for plugin in installed if plugin.context_limit)
     assembly = Assembly(limit, {plugin.name: [] for plugin in installed})
+    workspace = request.workspace
+    request = replace(request, withdrawn=lambda: [each for plugin in installed for each in plugin.withdrawn(workspace)])
     for plugin in sorted(installed, key=lambda plugin: plugin.context_limit is not None):
         for contribute in plugin.context:
             asked = replace(

@@ -22,6 +22,7 @@ plugin = Plugin(
     check=fragments.check,
     context=[context.context],
     context_limit=context.limit,
+    withdrawn=context.withdrawn,
     explain=recall.explain,
     tools=tools.TOOLS,
     review=Review(

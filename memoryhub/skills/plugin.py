@@ -35,6 +35,7 @@ plugin = Plugin(
     forgotten=forgetting.forgotten,
     check=health.check,
     context=[delivering.context, tool.hint, hosts.context, pulling.context],
+    withdrawn=delivering.withdrawn,
     tools=[tool.LESSON_PROPOSE, tool.LESSON_RETRACT],
     review=Review(
         applying.apply, applying.undo, applying.edited, fragments.evidence, lessons.inbox, remedies.count_told_again

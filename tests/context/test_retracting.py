@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.api import CWD, ok
+from tests.support.api import CWD, ok, turn
 
 
 @pytest.mark.parametrize("named", ["staging HOST", "the staging server is kiln-7"])
@@ -37,3 +37,60 @@ def test_a_lesson_is_retired_only_by_a_person(api):
     assert [each["id"] for each in api.items("lessons", state="approved")] == [rule["id"]]
     ok(api.post(f"lessons/{asked['id']}/approve"))
     assert rule["id"] in [each["id"] for each in api.items("lessons", state="retired")]
+
+
+@pytest.mark.parametrize(
+    ("fact", "answer", "prompt"),
+    [
+        (
+            "The staging server is kiln-7.",
+            "Our staging server is `kiln-7`. Deploys to the staging server go through `make ship`.",
+            "Which staging server do deploys go to?",
+        ),
+        (
+            "预发布服务器是 kiln-7。",
+            "我们的预发布服务器是 `kiln-7`。部署到预发布服务器要用 `make ship`。",
+            "部署到哪台预发布服务器？",
+        ),
+    ],
+)
+def test_a_retracted_entry_is_not_quoted_from_an_earlier_turn(fact, answer, prompt, api, run_jobs):
+    api.configure("knowledge", {"salience": {"minScore": 0}})
+    api.ingest(turn(1, prompt, answer))
+    run_jobs()
+    api.tool("memory_save", title="Host", text=fact)
+    asked = api.tool("memory_retract", entry="Host")
+    ok(api.post(f"proposals/{asked['id']}/approve"))
+    recall = api.context(prompt)["recall"]
+    assert "make ship" in recall and "kiln-7" not in recall
+
+    api.ingest(turn(1, prompt, answer), session="said-again")
+    run_jobs()
+    assert "kiln-7" in api.context(prompt)["recall"]
+
+
+def test_a_retired_lesson_is_not_quoted_until_it_is_brought_back(api, run_jobs):
+    api.configure("knowledge", {"salience": {"minScore": 0}})
+    rule, prompt = "Always squash feature branches before merging.", "How do we merge feature branches?"
+    api.ingest(turn(1, rule, "Noted: I will squash feature branches before merging, with `git merge --squash`."))
+    api.ingest(turn(1, prompt, "Feature branches merge into `develop` first."), session="s2")
+    run_jobs()
+    lesson = ok(api.post("lessons", {"cwd": CWD, "text": rule}))
+    ok(api.post(f"lessons/{lesson['id']}/retire"))
+    recall = api.context(prompt)["recall"]
+    assert "develop" in recall and "squash" not in recall
+    ok(api.post(f"lessons/{lesson['id']}/undo"))
+    assert "--squash" in api.context(prompt)["recall"]
+
+
+def test_a_correction_withdraws_only_the_sentence_that_it_changes(api, run_jobs):
+    api.configure("knowledge", {"salience": {"minScore": 0}})
+    prompt, kept = "How do I reach the ledger database?", "The ledger database needs `sslmode=require`."
+    api.ingest(turn(1, prompt, f"The ledger database listens on port 5432. {kept}"))
+    run_jobs()
+    api.tool("memory_save", title="Ledger", text=f"The ledger database listens on port 5432. {kept}")
+    api.tool("memory_save", title="Ledger", text=f"The ledger database listens on port 5433. {kept}")
+    [correction] = api.items("proposals", state="pending")
+    ok(api.post(f"proposals/{correction['id']}/approve"))
+    [excerpt] = [line for line in api.context(prompt)["recall"].splitlines() if "[s1-t1]" in line]
+    assert "sslmode" in excerpt and "5432" not in excerpt

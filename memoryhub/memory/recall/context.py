@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -20,7 +20,7 @@ from memoryhub.memory.recall import reports
 from memoryhub.memory.recall.assembly import Assembly, Layer, assemble
 from memoryhub.memory.recall.reading import Reader
 from memoryhub.memory.schema import MemorySettings
-from memoryhub.offers import ContextRequest, Contribution, Moment, Passage, Section
+from memoryhub.offers import ContextRequest, Contribution, Moment, Passage, Section, Withdrawn
 from memoryhub.phrases import phrase
 from memoryhub.receipts.models import Receipt
 from memoryhub.workspaces.models import Workspace
@@ -59,6 +59,15 @@ def context(request: ContextRequest) -> Contribution:
     )
     report = reports.describe(assembly, settings, taken=request.used_chars)
     return Contribution(list(_sections(assembly)), reader.problems, report=report)
+
+
+def withdrawn(workspace: Workspace) -> Iterator[Withdrawn]:
+    entries = Reader(workspace, store.load(MemorySettings, workspace)).memory().entries
+    by_id = {entry.id: entry.body for entry in entries if entry.id}
+    for entry in entries:
+        if (marker := entry.marker) and not entry.is_current:
+            at = datetime.fromisoformat(marker.events[-1].at).astimezone()
+            yield Withdrawn(at, entry.body, by_id.get(marker.by or "", "") if marker.state == "superseded" else "")
 
 
 def preview(workspace: Workspace, user: User, prompt: str) -> dict[str, Any]:

@@ -1,17 +1,18 @@
 """Approved lessons for the agent: rules from the start, and the rest when a prompt calls for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from textwrap import indent
 
 from memoryhub.config import store
 from memoryhub.files.storage import revision_of
-from memoryhub.offers import ContextRequest, Contribution, Moment, Passage, Section
+from memoryhub.offers import ContextRequest, Contribution, Moment, Passage, Section, Withdrawn
 from memoryhub.phrases import phrase
 from memoryhub.skills.lessons import reading, relevance
-from memoryhub.skills.models import Lesson
+from memoryhub.skills.models import Lesson, LessonState
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.text.cleaning import one_line
+from memoryhub.workspaces.models import Workspace
 
 _STANDING = "# How work is done here\nThe user has set these rules for this project, and they still hold:"
 _CALLED_FOR = "The user has also settled this for such work:"
@@ -39,6 +40,14 @@ def context(request: ContextRequest) -> Contribution:
     others = [each for each in lessons if key_of(each) not in standing]
     sections = [section, _called_for(request.prompt, others, settings.prompt_max_chars)]
     return Contribution([each for each in sections if each.passages], notes={} if told == noted else {_TOLD: told})
+
+
+def withdrawn(workspace: Workspace) -> Iterator[Withdrawn]:
+    """Also in the words in which the user said it. A guess that turned out to be no rule may still be true."""
+    retired = Lesson.objects.filter(workspace=workspace.pk, state=LessonState.RETIRED, retires=False)
+    rows = retired.exclude(approved_at=None, outdated_by=None).exclude(decided_at=None)
+    for at, instead, *texts in rows.values_list("decided_at", "outdated_by__text", "text", "sources__quote"):
+        yield from (Withdrawn(at, text, instead or "") for text in texts if text)
 
 
 def key_of(lesson: Lesson) -> str:
