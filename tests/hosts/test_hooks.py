@@ -130,6 +130,18 @@ def test_the_answer_arrives_though_the_transcript_lags(agent, turns, hub):
     assert len(hub.items("turns", cwd=agent.project, session=agent.session)[0]["tools"]) == 1
 
 
+def test_a_turn_written_only_as_the_host_exits_is_sent_by_the_next_session(agent, turns):
+    agent.write(said("user", "One"), said("assistant", "A"))
+    agent.hook("Stop")
+    agent.hook("Stop")
+    agent.hook("SessionEnd")
+    agent.write(said("user", "Two"), said("assistant", "B"))
+    earlier = agent.session
+    agent.open("later")
+    agent.hook("SessionStart", source="startup")
+    assert [user for user, *_ in turns(earlier)] == ["One", "Two"]
+
+
 @BOTH
 def test_with_no_transcript_the_hooks_own_fields_make_the_turns(agent, turns):
     for number in (1, 2):

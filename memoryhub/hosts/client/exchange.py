@@ -25,6 +25,8 @@ class Exchange:
         self.failure, self.reminder = failure, reminder
         note = {"id": call.session, "cwd": call.project, "path": call.path, "event": call.event}
         self.delivery = Delivery(folder, note, call.log)
+        # The last Stop gave up waiting for the transcript, which the host may then write only as it exits.
+        self.lags = call.event == "end" and state.load(self.delivery.note_path).get("event") == "stop"
 
     def run(self) -> None:
         call, delivery, trouble_path = self.call, self.delivery, os.path.join(self.folder, "trouble.json")
@@ -128,7 +130,8 @@ class Exchange:
                 state.remove(delivery.note_path)
         elif call.event == "end":
             delivery.send(hub, host)
-            state.remove(delivery.note_path)
+            if not self.lags:
+                state.remove(delivery.note_path)
         elif call.event == "prompt" and call.reports_turns and not delivery.cursor["position"].get("turn"):
             delivery.send(hub, host, prompt=call.prompt)
         elif delivery.has_news:
