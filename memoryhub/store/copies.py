@@ -53,6 +53,7 @@ class Copy:
     source: str = ""  # blank if the manifest does not say
     hashes: dict[str, str] = field(default_factory=dict)
     pulled: bool = False
+    is_old: bool = False  # made by 0.1.0, which did not hide its copies from git
 
 
 def source_of(folder: Path) -> str:
@@ -67,7 +68,7 @@ def roots_of(source: str) -> list[Path]:
 
 def find(root: Path) -> dict[str, Copy]:
     """The copies in `root`, by the names that their folders have now."""
-    found = {name: Copy(root / name, "", hashes, True) for name, hashes in _old_manifest(root).items()}
+    found = {name: Copy(root / name, "", hashes, True, True) for name, hashes in _old_manifest(root).items()}
     for copy in (_read(path.parent) for path in root.glob(f"*/{MANIFEST}")):
         old = found.get(copy.folder.name)  # 0.1.0 could list a copy in both, and the last writer's is right
         if old is None or _hashes_in(old.folder, old.hashes) != old.hashes:
@@ -96,6 +97,9 @@ def sync(
                 if not dry_run:
                     _disown(copy)
                 copy = None
+            if copy and copy.is_old and name not in tracked and not dry_run:
+                _hide(copy.folder)
+                copy = replace(copy, is_old=False)
             if original.source == source_of(root) and _is_original(root / name):
                 results[name] = Result.CURRENT
                 continue
@@ -121,8 +125,7 @@ def claim(folder: Path, source: str, names: Collection[str]) -> None:
     with storage.locked(folder.parent):
         if not (folder / MANIFEST).exists() and folder.name not in _tracked(folder.parent):
             _save(Copy(folder, source, _hashes_in(folder, names)))
-            if not os.path.lexists(folder / _GITIGNORE):
-                storage.replace(folder / _GITIGNORE, _IGNORE_ALL)
+            _hide(folder)
 
 
 def is_bookkeeping(name: str, data: bytes) -> bool:
@@ -176,7 +179,7 @@ def _write(copy: Copy, original: Original) -> None:
     if original.files and _is_free(folder):
         # First, so that a copy cut short by a crash is still ours.
         _save(replace(copy, source=original.source, hashes=_hashes(original.files)))
-        storage.replace(folder / _GITIGNORE, _IGNORE_ALL)
+        _hide(folder)
     files = _files_for(folder, original)
     found = _hashes_in(folder, files)
     for name, data in files.items():
@@ -194,6 +197,11 @@ def _write(copy: Copy, original: Original) -> None:
                 (folder / parent).rmdir()
     if not files:
         _disown(copy)
+
+
+def _hide(folder: Path) -> None:
+    if not os.path.lexists(folder / _GITIGNORE):
+        storage.replace(folder / _GITIGNORE, _IGNORE_ALL)
 
 
 def _disown(copy: Copy) -> None:
@@ -237,7 +245,7 @@ def _read(folder: Path) -> Copy:
         manifest = json.loads(storage.read(inside(folder, MANIFEST)).text)
         for path in (hashes := dict(manifest["files"])):
             _check(folder.parent, folder.name, path)
-        return Copy(folder, str(manifest["source"]), hashes, bool(manifest.get("pulled")))
+        return Copy(folder, str(manifest["source"]), hashes, bool(manifest.get("pulled")), "pulled" not in manifest)
     return Copy(folder)
 
 

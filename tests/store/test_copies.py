@@ -66,6 +66,11 @@ def test_both_manifests_of_the_first_release_are_understood(root):
     sync(root, "two", "pulled", "mirrored", "both", "edited")
     assert texts(root) == {"pulled": "two", "mirrored": "two", "both": "two", "edited": "mine"}
     assert not (root / ".memoryhub-pulled.json").exists()
+    assert not (root / "retired").exists()
+    assert {path.parent.name for path in root.glob("*/.gitignore")} == set(texts(root))
+    (root / "mirrored/.gitignore").unlink()  # to commit the copy
+    sync(root, "two", "pulled", "mirrored", "both", "edited")
+    assert not (root / "mirrored/.gitignore").exists()
     write(root / "edited/SKILL.md", "one")
     assert sync(root, "three", "edited")["edited"] is Result.UPDATED
 
