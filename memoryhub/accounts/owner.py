@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from memoryhub.accounts import tokens
 from memoryhub.accounts.callers import Caller
 from memoryhub.files import storage
+from memoryhub.files.paths import owner_token_file
 
 
 def owner() -> Caller:
@@ -19,7 +20,7 @@ def owner() -> Caller:
 
 def ensure_token_file() -> str:
     """The owner's token. A missing or revoked one is replaced."""
-    path = settings.DATA_DIR / "token"
+    path = owner_token_file()
     with storage.locked(path):
         secret = storage.read(path).text.strip()
         if not tokens.authenticate(secret):

@@ -3,11 +3,17 @@
 import re
 from pathlib import Path
 
+from django.conf import settings
+
 from memoryhub.errors import Forbidden
 from memoryhub.phrases import phrase
 
 _NOT_PORTABLE = re.compile(r"[^\w.-]+")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(\.|$)", re.IGNORECASE)
+
+
+def owner_token_file() -> Path:
+    return Path(settings.DATA_DIR, "token")
 
 
 def inside(root: Path, *parts: str | Path) -> Path:

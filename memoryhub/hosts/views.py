@@ -1,12 +1,12 @@
 import json
 from urllib.parse import urlencode
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
+from memoryhub.files.paths import owner_token_file
 from memoryhub.hosts.known import HOSTS
 from memoryhub.hosts.setup import shells
 from memoryhub.hosts.setup.connection import is_loopback
@@ -56,7 +56,7 @@ def connect(request: HttpRequest) -> HttpResponse:
         "hosts": hosts,
         "setup": setup_command(request),
         "other_arrived": max(arrivals.values(), default=None),
-        "token_file": settings.DATA_DIR / "token" if has_token_file else "",
+        "token_file": owner_token_file() if has_token_file else "",
         "curl": f"curl {url}/api/v1/ingest \\\n  {headers} \\\n  -d '{json.dumps(EXAMPLE)}'",
         "powershell": (
             f"Invoke-RestMethod {url}/api/v1/ingest -Method Post `\n"

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from memoryhub.errors import Conflict, Refusal
 from memoryhub.files import storage
+from memoryhub.files.paths import owner_token_file
 from memoryhub.hosts.known import HOSTS
 from memoryhub.hosts.setup.connection import Connection
 from memoryhub.operations import server
@@ -18,7 +19,7 @@ _START_SECONDS = 90
 
 
 def connection_to(url: str) -> Connection:
-    return Connection(url, token_file=str(settings.DATA_DIR / "token"))
+    return Connection(url, token_file=str(owner_token_file()))
 
 
 def running() -> Connection | None:

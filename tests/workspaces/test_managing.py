@@ -145,9 +145,9 @@ def test_the_command_previews_asks_and_acts(api, repository, monkeypatch):
     assert f"memoryhub workspace merge {other} {linked}" in command("list")
     assert "dry run" in command("merge", other, linked, "--dry-run")
     monkeypatch.setattr("sys.stdin", StringIO("n\n"))
-    command("merge", other, linked)
-    with pytest.raises(CommandError, match="--yes"):
-        command("delete", linked)
+    for declined in (("merge", other, linked), ("delete", linked)):  # by "n", then by no answer
+        with pytest.raises(CommandError, match="Nothing was changed"):
+            command(*declined)
     assert Workspace.objects.count() == 2
     command("merge", other, linked, "--yes")
     assert RULE in skills_in(shop)

@@ -14,6 +14,7 @@ from django.conf import settings
 from django.utils.translation import get_language
 
 from memoryhub.errors import Invalid, Refusal, TooMany, Unauthorized, Unavailable
+from memoryhub.files.paths import owner_token_file
 from memoryhub.hosts.client.hub import pause_in
 from memoryhub.phrases import phrase
 
@@ -41,7 +42,7 @@ class Connection:
     @property
     def is_to_this_folder(self) -> bool:
         """Whether it leads to the server of this data folder, as its owner."""
-        return self.token_file == str(settings.DATA_DIR / "token")
+        return self.token_file == str(owner_token_file())
 
     @property
     def secret(self) -> str:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from memoryhub.errors import Invalid
 from memoryhub.files import storage
+from memoryhub.files.paths import owner_token_file
 from memoryhub.hosts.known import HOSTS
 from memoryhub.hosts.record import Host
 from memoryhub.hosts.setup.connection import Connection, clean_token, clean_url, is_loopback
@@ -28,7 +29,7 @@ def locate(url: str | None, token: str | None, host: Host | None = None) -> Conn
     url = clean_url(url or remote or served or (saved[0].url if saved else DEFAULT_URL))
     if token := clean_token(token):
         return Connection(url, token)
-    token_file = settings.DATA_DIR / "token"
+    token_file = owner_token_file()
     # A token never goes to another address than the one it was given for.
     if known := next((each for each in saved if each.url == url and (each.token or not token_file.exists())), None):
         return known

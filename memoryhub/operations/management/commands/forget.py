@@ -42,7 +42,7 @@ class Command(commands.Command):
             self._show(erasing.forget(caller, target, workspace, dry_run=True))
             if options["dry_run"]:
                 return
-            if not sys.stdin.isatty() or not _agrees():
+            if not sys.stdin.isatty() or not commands.agrees(self.stdout, _("Forget it for good? [y/N]")):
                 raise Refusal(phrase("Nothing was changed. To go ahead without being asked, add --yes."))
         self._show(erasing.forget(caller, target, workspace, dry_run=False))
 
@@ -57,10 +57,3 @@ class Command(commands.Command):
         if report.unreachable:
             lines += ["", _("Out of reach"), *(f"  {where}: {why}" for where, why in report.unreachable)]
         self.stdout.write("\n".join(lines))
-
-
-def _agrees() -> bool:
-    try:
-        return input(_("Forget it for good? [y/N] ")).strip().lower() in ("y", "yes", "是")
-    except EOFError:
-        return False

@@ -81,10 +81,9 @@ class Command(commands.Command):
         if options["dry_run"]:
             self.stdout.write(_("This was a dry run: nothing was changed."))
             return False
-        try:
-            return options["yes"] or input(_("Go ahead? [y/N] ")).strip().lower() in ("y", "yes")
-        except EOFError:
-            raise Invalid(phrase("Nothing was changed. Add --yes to go ahead.")) from None
+        if not (options["yes"] or commands.agrees(self.stdout, _("Go ahead? [y/N]"))):
+            raise Invalid(phrase("Nothing was changed. Add --yes to go ahead."))
+        return True
 
 
 def _line(workspace: Workspace) -> str:
