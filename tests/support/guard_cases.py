@@ -16,6 +16,7 @@ COMMANDS = {
             "if true; then npm install; fi", "for d in a b; do npm install; done", "{ npm install; }", '"npm" install',
             "cat <<EOF\nit's text\nEOF\nnpm install", "case $x in a) npm install;; esac", "x=$((1<<2))\nnpm install",
             'cmd /c "cd web & npm.cmd install"', 'powershell -NoProfile -Command "npm install"', "npm install # it's",
+            "npm --loglevel error install",
         ],
         [
             "pnpm install", 'git commit -m "drop npm install"', "cat <<EOF\nnpm install\nEOF", "echo npm install",
@@ -23,16 +24,20 @@ COMMANDS = {
             "# npm install", "ls # ; npm install", "echo 'a; npm install'", "echo a\\; npm install", 'npm install "x',
             "git commit -m \"$(cat <<'EOF'\nDon't (ever)\nnpm install\nEOF\n)\"", "npm install --help", "npm", "",
             "command -v npm install", "steps=(npm install)", "grep -r 'npm install' .", "(" * 999 + "npm install",
-            "ssh host 'npm install'", "echo '$(npm install)'", "cat <<A <<B\nx\nA\nnpm install\nB",
+            "ssh host 'npm install'", "echo '$(npm install)'", "cat <<A <<B\nx\nA\nnpm install\nB", "npm install -h",
+            "cat <<EOF\n  EOF\nnpm install\nEOF",
         ],
     ),
     "git push --force": (
-        ["git push origin main --force", "git -C web push -f", "git push -uf origin x"],
-        ["git push", "git push --force-with-lease", "git stash push --force", "git push && rm --force x"],
+        ["git push origin main --force", "git -C web push -f", "git push -uf origin x", "git push origin +main"],
+        [
+            "git push", "git push --force-with-lease", "git stash push --force", "git push && rm --force x",
+            "git push -nf",
+        ],
     ),
-    "git commit --no-verify": (["git commit -m x --no-verify"], ['git commit -m "--no-verify"']),
+    "git commit --no-verify": (["git commit -m x --no-verify", "git commit -nm x"], ['git commit -m "--no-verify"']),
     "rm -rf dist": (["rm -fr build ./dist/", "rm -R --force dist"], ["rm -r dist", "rm -rf distant"]),
-    "git push * main": (["git push -u origin main"], ["git push origin main-2"]),
+    "git push * main": (["git push -u origin main", "git push origin HEAD:main"], ["git push origin main-2"]),
     "sudo": (["ls | sudo tee x"], ["ls", "echo sudo"]),
     "HUSKY=0 git commit": (["HUSKY=0 git commit -m x"], ["git commit -m x"]),
     "pip install": (["python3 -m pip install x", "py -m pip install x"], ["uv pip install x", "python -m pip list"]),
@@ -54,7 +59,8 @@ WRITES = (
         ("bash", f"apply_patch <<'EOF'\n{PATCH.format('Delete File: vendor/a')}\nEOF"), ("bash", "rm -rf vendor"),
         ("shell", {"command": ["bash", "-lc", "echo 'x' >> vendor/a"]}), ("bash", "cd vendor && touch a"),
         ("exec_command", {"cmd": "sed -i s/a/b/ a", "workdir": f"{HERE}/vendor"}), ("bash", "cp a vendor/"),
-        ("pwsh", "Set-Content -Value x -Path vendor\\a"), ("bash", "git rm vendor/a"),
+        ("pwsh", "Set-Content -Value x -Path vendor\\a"), ("bash", "git rm vendor/a"), ("bash", "cp -t vendor a"),
+        ("bash", "sed -ri s/a/b/ vendor/a"), ("bash", "perl -0pi -e s/a/b/ vendor/a"),
     ],
     [
         ("Read", {"file_path": "vendor/a"}), ("Write", {"file_path": "src/vendor/a", "content": "vendor/a"}),
@@ -63,6 +69,9 @@ WRITES = (
         ("bash", "cp vendor/a b"), ("bash", "sed -n 1p vendor/a"), ("bash", "(cd vendor); touch a"), ("bash", [[]]),
         ("bash", "cd $OTHER && touch vendor/a"), ("bash", "cd ~/x; rm vendor/a"), ("bash", "wc < vendor/a"),
         ("str_replace_editor", {"command": "view", "path": "vendor/a"}), ("mcp__db__write", {"path": "vendor/a"}),
+        ("bash", "cp -t out vendor/a vendor/b"), ("pwsh", "Copy-Item -Destination out -Path vendor\\a"),
+        ("bash", "rsync -a src/ out/ --exclude-from vendor/list"), ("bash", "touch -r vendor/a b"),
+        ("bash", "cd vendor && dir 2>NUL"), ("bash", "sed -i -e 1d -e vendor/d a"),
     ],
 )  # fmt: skip
 PATHS = [

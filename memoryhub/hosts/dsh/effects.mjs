@@ -12,7 +12,11 @@ const PATCH_HEAD = /^\*\*\* (?:Add File|Update File|Delete File|Move to): (.*)/g
 export const CHANGES_ALL = setOf('rm rmdir mv touch tee mkdir truncate del erase rd move remove-item move-item')
 const CHANGES_LAST = setOf('cp ln rsync copy xcopy copy-item')
 const CHANGES_FIRST = setOf('set-content add-content clear-content out-file new-item rename-item tee-object')
-const NAMES_NO_FILE = setOf('-value -encoding -itemtype -erroraction -exclude --exclude')
+const NAMES_NO_FILE = new Set([
+  '-value', '-encoding', '-itemtype', '-erroraction', '-exclude', '--exclude', '--exclude-from', '--include',
+  '--files-from', 'touch -r', 'touch -d', 'touch -t', 'truncate -s', 'mkdir -m', 'sed -e', 'sed -f', 'perl -e',
+])
+const NAMES_TARGET = new Set(['-destination', '--target-directory', 'cp -t', 'ln -t'])
 
 export const isWindows = (path) => /^(.:|\\\\)/.test(path)
 const texts = (values) => values.filter((value) => typeof value === 'string' && value)
@@ -29,9 +33,9 @@ export function effects(tool, args, cwd) {
   if (name === 'powershell' || name === 'pwsh' || (isWindows(cwd) && name !== 'bash')) dialects = [POWERSHELL, POSIX]
   const commands = dialects.map((dialect) => parse(line, dialect)).find((found) => found.length) ?? []
   const paths = commands.flatMap((command) =>
-    [...command.outputs, ...(command.program === 'apply_patch' ? patched(line) : changed(command))].map((path) =>
-      joined(command.folder, path),
-    ),
+    [...command.outputs, ...(command.program === 'apply_patch' ? patched(line) : changed(command))]
+      .filter((path) => path.toLowerCase() !== 'nul')
+      .map((path) => joined(command.folder, path)),
   )
   const [folder] = texts(FOLDER_KEYS.map((key) => fields[key]))
   return [commands, paths.filter((path) => !path.includes('$')).map((path) => joined(folder, path))]
@@ -57,9 +61,12 @@ function changed({ program, words }) {
   if (program === 'git' && ['rm', 'mv'].includes(words[1]) && !words.includes('--cached')) {
     return changed({ program: words[1], words: words.slice(1) })
   }
-  const files = words.slice(1).filter((word, at) => /^[^-]/.test(word) && !NAMES_NO_FILE.has(words[at].toLowerCase()))
-  const isInPlace = ['sed', 'perl'].includes(program) && words.some((word) => /^-([pE]?i|-in-place)/.test(word))
-  if (isInPlace) return files.slice(1)
-  if (CHANGES_LAST.has(program)) return files.slice(1).slice(-1)
+  const follows = (options, at) => options.has(words[at].toLowerCase()) || options.has(`${program} ${words[at]}`)
+  const files = words.slice(1).filter((word, at) => /^[^-]/.test(word) && !follows(NAMES_NO_FILE, at))
+  const targets = words.slice(1).filter((word, at) => /^[^-]/.test(word) && follows(NAMES_TARGET, at))
+  if (['sed', 'perl'].includes(program) && words.some((word) => /^-[07Enprsz]*(i|-in-place)/.test(word))) {
+    return words.includes('-e') || words.includes('-f') ? files : files.slice(1)
+  }
+  if (CHANGES_LAST.has(program)) return targets.length ? targets : files.slice(1).slice(-1)
   return CHANGES_ALL.has(program) ? files : CHANGES_FIRST.has(program) ? files.slice(0, 1) : []
 }

@@ -4,11 +4,13 @@ import { joined, parse, programName, setOf, slashed } from './shell.mjs'
 
 const REHEARSALS = ['--dry-run', '--help', '--version']
 const TAKES_VALUE = setOf(`-C -c -f -F -n -p -R -w --prefix --filter --cwd --dir --directory --file --workspace
-  --project --git-dir --work-tree --namespace --context --profile --registry`)
+  --project --git-dir --work-tree --namespace --context --profile --registry --loglevel --cache`)
 const SPELLINGS = {
   'npm i': 'install', 'npm add': 'install', 'npm --global': '-g', 'pnpm i': 'install',
   'git --force': '-f', 'git --all': '-A', 'rm --force': '-f', 'rm --recursive': '-r', 'rm -R': '-r',
+  'npm -h': '--help', 'git commit -n': '--no-verify', 'git push -n': '--dry-run', 'git clean -n': '--dry-run',
 }
+const SUBCOMMANDS = new Set(Object.keys(SPELLINGS).map((key) => key.replace(/ \S+$/, '')))
 
 export function fired(guards, tool, args, cwd, root) {
   const [commands, paths] = effects(tool, args, cwd)
@@ -40,12 +42,18 @@ function runs(wanted, ran) {
 
 function argumentsOf({ program, words: all }) {
   const found = { options: new Set(), words: [], leading: 0 }
-  const spelled = (word) => SPELLINGS[`${program} ${word}`] ?? word
+  let scope = program
+  const spelled = (word) => SPELLINGS[`${scope} ${word}`] ?? SPELLINGS[`${program} ${word}`] ?? word
   const isCmdlet = /-(item|content|process)$/.test(program)
   for (const [at, given] of all.slice(1).entries()) {
     if (program === 'git' && ['-m', '-am', '--message'].includes(all[at]) && given[0] === '-') continue
-    const word = isCmdlet ? given.toLowerCase() : spelled(given)
+    let word = isCmdlet ? given.toLowerCase() : spelled(given)
     if (word[0] !== '-') {
+      if (scope === 'git push') {
+        if (word[0] === '+') found.options.add('-f')
+        word = word.replace(/^\+/, '').split(':').at(-1)
+      }
+      if (SUBCOMMANDS.has(`${program} ${word}`)) scope = `${program} ${word}`
       found.leading += found.words.length === found.leading && TAKES_VALUE.has(all[at])
       found.words.push(slashed(word).replace(/^\.\//, '').replace(/\/$/, '') || word)
     } else if (/^-\p{L}{1,4}$/u.test(word) && !isCmdlet) {

@@ -125,7 +125,9 @@ class Reader {
   }
 
   skipDocuments() {
-    for (const mark of this.documents.splice(0)) while (this.restOfLine().trim() !== mark && this.take('\n'));
+    for (const mark of this.documents.splice(0)) {
+      while (this.restOfLine().replace(/^\t+/, '') !== mark && this.take('\n'));
+    }
   }
 
   word(closer, substitute) {

@@ -21,7 +21,12 @@ CHANGES_ALL = {
 }  # fmt: skip
 _CHANGES_LAST = {"cp", "ln", "rsync", "copy", "xcopy", "copy-item"}
 _CHANGES_FIRST = {"set-content", "add-content", "clear-content", "out-file", "new-item", "rename-item", "tee-object"}
-_NAMES_NO_FILE = {"-value", "-encoding", "-itemtype", "-erroraction", "-exclude", "--exclude"}
+# Options whose value is no file that gets changed, or is where a copy goes. Some are of one program only.
+_NAMES_NO_FILE = {
+    "-value", "-encoding", "-itemtype", "-erroraction", "-exclude", "--exclude", "--exclude-from", "--include",
+    "--files-from", "touch -r", "touch -d", "touch -t", "truncate -s", "mkdir -m", "sed -e", "sed -f", "perl -e",
+}  # fmt: skip
+_NAMES_TARGET = {"-destination", "--target-directory", "cp -t", "ln -t"}
 
 
 def is_windows(path: str) -> bool:
@@ -51,7 +56,7 @@ def effects(tool: str, arguments: object, cwd: str = "") -> tuple[list[Command],
     paths = []
     for command in commands:
         changed = _patched(line) if command.program == "apply_patch" else _changed(command)
-        paths += [joined(command.folder, path) for path in command.outputs + changed]
+        paths += [joined(command.folder, path) for path in command.outputs + changed if path.lower() != "nul"]
     folder = next(iter(_texts(fields, _FOLDER_KEYS)), "")
     return commands, [joined(folder, path) for path in paths if "$" not in path]
 
@@ -87,11 +92,18 @@ def _changed(command: Command) -> list[str]:
     program, words = command.program, command.words
     if program == "git" and words[1:2] in (["rm"], ["mv"]) and "--cached" not in words:
         program, words = words[1], words[1:]
-    files = [
-        word for at, word in enumerate(words[1:]) if word and word[0] != "-" and words[at].lower() not in _NAMES_NO_FILE
-    ]
-    if program in ("sed", "perl") and any(word.startswith(("-i", "-pi", "-Ei", "--in-place")) for word in words):
-        return files[1:]
+    files, targets = [], []
+    for at, word in enumerate(words[1:]):
+        option = {words[at].lower(), f"{program} {words[at]}"}
+        if word and word[0] != "-" and not option & _NAMES_NO_FILE:
+            files.append(word)
+            targets += [word] if option & _NAMES_TARGET else []
+    if program in ("sed", "perl") and any(map(_edits_in_place, words)):
+        return files if {"-e", "-f"} & set(words) else files[1:]
     if program in _CHANGES_LAST:
-        return files[1:][-1:]
+        return targets or files[1:][-1:]
     return files if program in CHANGES_ALL else files[:1] if program in _CHANGES_FIRST else []
+
+
+def _edits_in_place(word: str) -> bool:
+    return word[:1] == "-" and word[1:].lstrip("07Enprsz").startswith(("i", "-in-place"))

@@ -13,11 +13,15 @@ REHEARSALS = {"--dry-run", "--help", "--version"}
 _TAKES_VALUE = {
     "-C", "-c", "-f", "-F", "-n", "-p", "-R", "-w", "--prefix", "--filter", "--cwd", "--dir", "--directory", "--file",
     "--workspace", "--project", "--git-dir", "--work-tree", "--namespace", "--context", "--profile", "--registry",
+    "--loglevel", "--cache",
 }  # fmt: skip
 _SPELLINGS = {
-    "npm": {"i": "install", "add": "install", "--global": "-g"},
+    "npm": {"i": "install", "add": "install", "--global": "-g", "-h": "--help"},
     "pnpm": {"i": "install"},
     "git": {"--force": "-f", "--all": "-A"},
+    "git commit": {"-n": "--no-verify"},
+    "git push": {"-n": "--dry-run"},
+    "git clean": {"-n": "--dry-run"},
     "rm": {"--force": "-f", "--recursive": "-r", "-R": "-r"},
 }
 
@@ -64,7 +68,7 @@ def _arguments(command: Command) -> tuple[set[str], list[str], int]:
     """Its options, its other words, and how many of those at the front may be options' values."""
     options: set[str] = set()
     words: list[str] = []
-    leading, spellings = 0, _SPELLINGS.get(command.program, {})
+    leading, scope, spellings = 0, command.program, _SPELLINGS.get(command.program, {})
     is_cmdlet = command.program.endswith(("-item", "-content", "-process"))
     for at, word in enumerate(command.words[1:]):
         before = command.words[at]
@@ -72,6 +76,12 @@ def _arguments(command: Command) -> tuple[set[str], list[str], int]:
             continue
         word = word.lower() if is_cmdlet else spellings.get(word, word)
         if word[:1] != "-":
+            if scope == "git push":  # +HEAD:main forces a push to main
+                options.update(["-f"] if word[:1] == "+" else [])
+                word = word.removeprefix("+").rpartition(":")[2]
+            if f"{command.program} {word}" in _SPELLINGS:
+                scope = f"{command.program} {word}"
+                spellings = spellings | _SPELLINGS[scope]
             leading += len(words) == leading and before in _TAKES_VALUE
             words.append(word.replace("\\", "/").removeprefix("./").removesuffix("/") or word)
         elif word[1:].isalpha() and len(word) <= 5 and not is_cmdlet:

@@ -150,7 +150,7 @@ class _Reader:
 
     def skip_documents(self) -> None:
         for mark in self.documents:
-            while self.rest_of_line().strip() != mark and self.take("\n"):
+            while self.rest_of_line().lstrip("\t") != mark and self.take("\n"):
                 pass
         self.documents = []
 
