@@ -60,7 +60,7 @@ must please again here now instead all every each any ever directly allowed perm
 ALWAYS USE IS NOT RATHER REPLACE WHY not , — ; when 的 了 都 请 要 把 先 再 就 也 还 在 里 中 来 去 吧 会 为 给 将 个 上
 到 得 已 可 以
 """
-_EMPTY = STOP_WORDS - {"from", "or", "if"} | set(_LIGHT.split())  # tokens that name nothing
+_EMPTY = STOP_WORDS - {"from", "or", "if", "some"} | set(_LIGHT.split())  # tokens that name nothing
 _VALUE_TOKENS = 5
 _QUALITY = re.compile("(?:ed|ing|ic|ble|ful|ive|ous|的)$")  # a thing has one name but many qualities
 _CONTRASTS = {"NOT", "not", "RATHER", "without", "over"}

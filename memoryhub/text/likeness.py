@@ -17,8 +17,10 @@ _SHARED_FOR_A_SPARE_WORD = 4
 _WORDS_AROUND_A_NAME = 3  # in a longer rule, the one word of a ban is likely there by chance
 _NARROWER_BAN = 0.6  # the share of a ban's words that an "always" must have to go against it
 _NUMBER = re.compile(r"v?-?\d|[<>≤≥]")
+# What tokens lose, and a rule can turn on: === or ==, -d or -D, ^1.2 or ~1.2, $5 or €5, ./a or ../a.
+_SIGN = re.compile(r"[=!]==?|(?<![\w-])-[A-Za-z](?![\w-])|(?<=`)[\^~*&|?]{1,2}(?=`)|[\^~$€£¥](?=\d)|\.\.?(?=/)")
 _VAGUE_VERBS = {"add", "put", "includ", "write", "make", "follow", "添加", "加", "写", "做"}
-_NARROWING = {"and", "or", "only", "if", "unless", "except", "in", "on", "for", "from", "when", "除", "在"}
+_NARROWING = {"and", "or", "only", "if", "unless", "except", "some", "in", "on", "for", "from", "when", "除", "在"}
 
 
 class Relation(StrEnum):
@@ -40,19 +42,24 @@ class _Statement:
     wanted: frozenset[str]
     refused: frozenset[str]
     reach: frozenset[str]  # a related statement has one of these
+    signs: list[str]
+    later: frozenset[str]  # the second step of 先…再…
 
 
 def compare(first: str, second: str) -> Relation:
     """The same in either order. Each text is read once, so one can be compared with hundreds."""
     a, b = _read(first), _read(second)
+    has_other_signs = any(map(str.__ne__, a.signs, b.signs))
     if a.tokens == b.tokens and (a.tokens or first == second):
+        if has_other_signs:
+            return Relation.UNRELATED if a.refused and not a.wanted else Relation.CHANGED  # two bans can both hold
         return Relation.SAME
     if a.reach.isdisjoint(b.words):
         return Relation.UNRELATED
     if _swaps(a.tokens, b.tokens):
         return Relation.OPPOSITE if a.wanted != b.wanted else Relation.CHANGED
-    if _same(a, b):
-        return Relation.SAME
+    if _same(a, b) and not has_other_signs:
+        return Relation.CHANGED if a.later and b.later and a.later.isdisjoint(b.later) else Relation.SAME
     pairs = list(product(_not_in(a, b), _not_in(b, a)))
     if any(_forbids(x, y) or _forbids(y, x) for x, y in pairs):
         return Relation.OPPOSITE
@@ -69,6 +76,16 @@ def covers(known: str, new: str) -> bool:
     if not b.words:
         return a.tokens == b.tokens and known.split() == new.split()
     return b.words <= a.words and not _not_in(a, b) and not _not_in(b, a) and same(known, new)
+
+
+def has_more_than(old: str, new: str) -> bool:
+    """Whether `old` has a claim, or bans one thing among others, on which `new` has nothing to say."""
+    reach = _read(new).reach
+    for claim in _read(old).claims:
+        parts = " ".join(claim.tokens).split(" or ") if claim.denied else [" ".join(claim.tokens)]
+        if any((words := words_in(part.split())) and reach.isdisjoint(words) for part in parts):
+            return True
+    return False
 
 
 def denies(text: str) -> bool:
@@ -105,7 +122,8 @@ def _read(text: str) -> _Statement:
     wanted, refused = (frozenset(w for c in claims if c.denied is side for w in c.words) for side in (False, True))
     words = frozenset(words_in(tokens))
     near = (NEAR_SYNONYMS.get(word, frozenset()) | (RIVALS[word].all if word in RIVALS else set()) for word in words)
-    return _Statement(claims, tokens, words, wanted, refused, words.union(*near))
+    later = frozenset(words_in(tokens[tokens.index("再") :]) if "先" in tokens and "再" in tokens else ())
+    return _Statement(claims, tokens, words, wanted, refused, words.union(*near), _SIGN.findall(text), later)
 
 
 def _missing(words: Set[str], among: Set[str]) -> set[str]:

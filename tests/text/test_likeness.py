@@ -59,6 +59,12 @@ Use emoji in commit messages. | No emoji in commit messages.
 可以直接推送到 main。 | 不許直接推送到 main。
 """,
     Relation.CHANGED: """
+Always use `===` for comparisons. | Always use `==` for comparisons.
+Delete branches with git branch -d. | Delete branches with git branch -D.
+Pin react to ^18.2.0. | Pin react to ~18.2.0.
+Uploads go to ./data. | Uploads go to ../data.
+The budget is $500. | The budget is €500.
+以后都先跑测试再提交。 | 以后都先提交再跑测试。
 The package manager is npm. | The package manager is pnpm.
 Always use npm to install packages. | Use yarn.
 The database listens on port 5432. | The database now listens on port 5433.
@@ -83,6 +89,8 @@ The CI provider is GitHub Actions. | The CI provider is Buildkite.
 会话用 Redis 存。 | 会话用 Memcached 存。
 """,
     Relation.UNRELATED: """
+Never run git branch -d. | Never run git branch -D.
+Tests must pass for all modules. | Tests must pass for some modules.
 Use pnpm. | Use TypeScript.
 注释一律用英文，不要用中文。 | 以后都用中文回答我。
 日志和报错都用英文，不要用中文。 | 用中文与用户对话。
