@@ -1,5 +1,7 @@
+from functools import partial
 from typing import Any
 
+from django.core.cache import cache
 from django.http import HttpRequest
 from ninja import Query, Router, Schema
 
@@ -10,6 +12,8 @@ from memoryhub.workspaces import access
 from memoryhub.workspaces.models import Role
 
 router = Router(tags=["review"])
+
+_REMEMBERED_SECONDS = 24 * 3600
 
 
 class Approval(Schema):
@@ -31,7 +35,7 @@ class ProposalListing(Listing):
 def list_proposals(request: HttpRequest, listing: Query[ProposalListing]) -> dict[str, Any]:
     proposals = Proposal.objects.filter(workspace__in=listing.workspaces(request)).select_related("workspace")
     filters = {name: value for name in ("state", "plugin") if (value := getattr(listing, name))}
-    return listing.page(decisions.in_order(proposals.filter(**filters)), _described)
+    return listing.page(decisions.in_order(proposals.filter(**filters)), partial(_read, request))
 
 
 @router.get("/proposals/{id}")
@@ -39,7 +43,7 @@ def get_proposal(request: HttpRequest, id: Id) -> dict[str, Any]:
     proposal = _find(request, id, Role.VIEWER)
     sources = proposal.turns.order_by("time", "pk").values_list("session__key", "number")
     turns = [{"session": session, "turn": number} for session, number in sources]
-    return _described(proposal) | {"base": proposal.base, "turns": turns}
+    return _read(request, proposal) | {"base": proposal.base, "turns": turns}
 
 
 @router.post("/proposals/{id}/approve")
@@ -52,8 +56,10 @@ def approve(request: HttpRequest, id: Id, body: Approval = Approval()) -> dict[s
 
 @router.post("/proposals/{id}/reject")
 def reject(request: HttpRequest, id: Id, body: Rejection = Rejection()) -> dict[str, Any]:  # noqa: B008
+    """409 if it has changed since `version` or, without one, since you last read it."""
     proposal = _find(request, id)
-    decisions.reject(proposal, caller_of(request).user, body.reason, version=body.version)
+    version = body.version or cache.get(_reading_key(request, proposal), "")
+    decisions.reject(proposal, caller_of(request).user, body.reason, version=version)
     return _described(proposal)
 
 
@@ -61,7 +67,7 @@ def reject(request: HttpRequest, id: Id, body: Rejection = Rejection()) -> dict[
 def undo(request: HttpRequest, id: Id) -> dict[str, Any]:
     proposal = _find(request, id)
     decisions.undo(proposal, caller_of(request).user)
-    return _described(proposal)
+    return _read(request, proposal)
 
 
 def _find(request: HttpRequest, id: int, role: Role = Role.REVIEWER) -> Proposal:
@@ -69,6 +75,17 @@ def _find(request: HttpRequest, id: int, role: Role = Role.REVIEWER) -> Proposal
     if proposal.is_personal and role > Role.VIEWER:
         caller_of(request).require_unscoped()
     return proposal
+
+
+def _read(request: HttpRequest, proposal: Proposal) -> dict[str, Any]:
+    """A proposal grows, and a client that sends no version must not reject lessons that it never saw."""
+    if proposal.state == State.PENDING:
+        cache.set(_reading_key(request, proposal), decisions.version_of(proposal), _REMEMBERED_SECONDS)
+    return _described(proposal)
+
+
+def _reading_key(request: HttpRequest, proposal: Proposal) -> str:
+    return f"read:{caller_of(request).user.pk}:{proposal.pk}:{proposal.created_at.timestamp()}"
 
 
 def _described(proposal: Proposal) -> dict[str, Any]:

@@ -25,6 +25,8 @@ def apply(proposal: Proposal, user: User | None) -> None:
     shelf = shelf_for(proposal)
     with changes.changing(shelf):
         skill = shelf.find(proposal.name)
+        if skill is None and _empties(proposal):
+            return
         done = skill is not None and skill.file.text == proposal.content
         if skill and skill.error:
             raise Conflict(obstacle_in(skill))
@@ -46,11 +48,16 @@ def apply(proposal: Proposal, user: User | None) -> None:
         writes.write(key, file, proposal.content, cause, sources, user=user, proposal=proposal.pk)
         if absorbed:
             proposal.data["absorbs"]["entry"] = changes.archive(absorbed)
+        if _empties(proposal) and (emptied := shelf.find(proposal.name)):
+            changes.remove(emptied)
 
 
 def undo(proposal: Proposal, user: User) -> None:
     shelf = shelf_for(proposal)
     with changes.changing(shelf):
+        if _empties(proposal) and not shelf.find(proposal.name):
+            key, file = shelf.key_of(proposal.name), storage.read(shelf.file_for(proposal.name))
+            writes.write(key, file, proposal.content, Cause.UNDONE, user=user, proposal=proposal.pk)
         advice = phrase("Make the change on the skill's own page instead.")
         skill = _unchanged(shelf, proposal.name, proposal.content, advice)
         entry = proposal.data.get("absorbs", {}).pop("entry", "")
@@ -110,6 +117,11 @@ def _follow_content(proposal: Proposal, lessons: list[Lesson]) -> None:
         if old and old.state == LessonState.APPROVED and (old.scope, old.skill) != (lesson.scope, lesson.skill):
             deciding.take_out(old, Cause.APPROVED, user)
         deciding.mark_approved(lesson, user)
+
+
+def _empties(proposal: Proposal) -> bool:
+    """A skill goes with its last item."""
+    return bool(items.read(proposal.base)) and not items.read(proposal.content)
 
 
 def _unchanged(shelf: Shelf, name: str, text: str, advice: str) -> Skill:

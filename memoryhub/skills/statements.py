@@ -24,7 +24,9 @@ def headings(body: str) -> set[str]:
     return {body[block.start : block.end] for block in blocks.read(body) if block.kind is Kind.HEADING}
 
 
+def states(block: Block) -> bool:
+    return block.kind in (Kind.PARAGRAPH, Kind.ROW, Kind.CODE) and not _SAYS_NOTHING.match(block.text)
+
+
 def _stating(body: str) -> Iterator[Block]:
-    for block in blocks.walk(blocks.read(body)):
-        if block.kind in (Kind.PARAGRAPH, Kind.ROW, Kind.CODE) and not _SAYS_NOTHING.match(block.text):
-            yield block
+    return filter(states, blocks.walk(blocks.read(body)))

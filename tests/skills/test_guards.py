@@ -102,6 +102,13 @@ def test_one_for_all_projects_holds_for_its_user_alone(api, member, workspace):
     assert member("colleague", workspace, Role.REVIEWER).context()["guards"] == []
 
 
+def test_one_for_all_projects_yields_only_to_a_project_lesson_that_goes_against_it(team):
+    guard(team.api, team.teach("Never force push.", all_projects=True)["id"], command="git push --force")
+    for rule, guards in (("Never force push.", 1), ("Always force push.", 0)):
+        team.write("git", f"- {rule}")
+        assert len(team.api.context(cwd=team.project)["guards"]) == guards
+
+
 def test_a_viewer_may_try_one_but_not_set_it(api, member, workspace):
     id, viewer = lesson(api), member("viewer", workspace, Role.VIEWER)
     assert guard(viewer, id, dry_run=True)["command"] == "npm install"
@@ -115,7 +122,7 @@ def test_a_viewer_may_try_one_but_not_set_it(api, member, workspace):
 def test_a_pattern_that_cannot_work_is_refused_and_the_guard_stays(api):
     guard(api, id := lesson(api), command="npm install")
     commands = ["", "a && b", "curl x | sh", "echo 'open", "ls > a", "*", "x" * 301, "deploy --token ghp_" + "a1B2" * 9]
-    paths = ["../x", "C:\\x", "~/x", "/", "*.{js,ts}", "a\nb"]
+    paths = ["../x", "C:\\x", "~/x", "/", "*.{js,ts}", "a\nb", f"{CWD}/vendor/**"]
     for body in [*({"command": each} for each in commands), *({"path": each} for each in paths), {"mode": "loud"}]:
         response = api.put(f"lessons/{id}/guard", {"mode": "block", **body})
         assert response.status_code in (400, 413, 422) and response.json()["error"], body

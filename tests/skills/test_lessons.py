@@ -103,8 +103,76 @@ def test_rejecting_never_covers_what_came_later(team):
     [seen] = team.pending()
     team.say(REBASE, session="s2")
     assert team.decide("reject", seen, version=seen["version"]).status_code == 409
+    assert team.decide("reject", seen).status_code == 409
     ok(team.judge("reject", SIGN))
     assert team.texts("pending") == [REBASE]
+    ok(team.decide("reject"))
+
+
+@pytest.mark.parametrize(
+    ("rule", "later"),
+    [
+        ("Always use npm to install packages, and never commit the .env file.", PNPM),
+        ("以后都用 npm 安装依赖，不要提交 .env 文件。", "以后都用 pnpm，不要用 npm。"),
+        ("Always use pnpm, and never edit files in vendor/.", "Forget the rule about pnpm."),
+        ("Never use bower or grunt.", "Forget the rule about grunt."),
+    ],
+)
+def test_a_change_to_one_clause_warns_that_the_others_go_too(team, rule, later):
+    team.teach(rule)
+    team.api.configure("distill", {"autoApply": True})
+    team.say(later)
+    [lesson] = team.lessons("pending")
+    assert [rule in warning for warning in lesson["warnings"]] == [True] and team.written() == [rule]
+
+
+def test_saying_again_what_was_edited_into_its_opposite_proposes_going_back(team):
+    team.say(NPM)
+    edited = ok(team.judge("approve", NPM, text="Always use pnpm to install packages."))
+    team.say(NPM, session="s2")
+    assert [each["told_again"] for each in team.lessons("approved")] == [0]
+    assert [(each["text"], each["replaces"]) for each in team.lessons("pending")] == [(NPM, edited["id"])]
+
+
+def test_undoing_a_return_brings_back_only_the_lesson_that_it_replaced(team):
+    _, pnpm, yarn = (team.teach(f"Always use {tool} to install packages.") for tool in ("npm", "pnpm", "yarn"))
+    for _ in range(2):
+        ok(team.api.post(f"lessons/{pnpm['id']}/undo"))
+    assert team.written() == team.texts("approved") == [yarn["text"]]
+
+
+def test_a_rule_that_an_agent_hands_in_and_its_turn_are_one_telling(team):
+    team.api.tool("lesson_propose", cwd=team.project, text=SIGN)
+    team.say(SIGN)
+    assert [each["sources"] for each in team.lessons()] == [[{"session": "s1", "turn": 2}]]
+
+
+def test_a_proposal_that_takes_the_last_lesson_takes_the_skill_until_it_is_undone(team):
+    team.teach(SIGN)
+    before = team.text(GIT)
+    team.say("Forget the rule about signing commits.")
+    proposal = ok(team.decide("approve"))
+    assert not list(team.project.rglob("SKILL.md"))
+    ok(team.decide("undo", proposal))
+    assert team.text(GIT) == before and team.texts("approved") == [SIGN]
+
+
+@pytest.mark.parametrize(
+    ("text", "agrees", "opposes"),
+    [
+        ("Do not:\n- push to main\n- use default exports", PUSH, "Always use default exports."),
+        ("## Don'ts\n\n1. Push to main\n2. Use default exports\n## Do\n- Sign commits", PUSH, "Never sign commits."),
+        ("**NEVER use:**\n\n* default exports\n* yarn", "Never use yarn.", "Always use default exports."),
+        ("- Avoid:\n  - Push to main\n- Use default exports", PUSH, "Never use default exports."),
+        ("- ❌ Push to main\n- ✅ Use default exports", PUSH, "Never use default exports."),
+        ("## 禁止事项\n- 修改生产数据库\n- 不要使用 yarn", "以后不要修改生产数据库。", "以后都使用 yarn。"),
+    ],
+)
+def test_a_list_of_what_is_forbidden_is_not_read_as_its_opposite(team, text, agrees, opposes):
+    (team.project / "CLAUDE.md").write_text(text, "utf-8")
+    team.say(agrees)
+    team.say(opposes)
+    assert [(each["text"], "CLAUDE.md" in str(each["warnings"])) for each in team.lessons()] == [(opposes, True)]
 
 
 @pytest.mark.parametrize("approved", [True, False], ids=["approved", "waiting"])

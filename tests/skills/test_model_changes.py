@@ -173,6 +173,18 @@ def test_one_click_hands_the_backlog_to_agents(team):
     assert "sign it" in team.api.tool("learn_next", cwd=team.project)["prompt"]
 
 
+def test_an_agents_update_leaves_a_lesson_that_was_written_while_it_worked(team):
+    team.write("deps", "- Pin every version.")
+    team.say("sign it")
+    team.site.post("/models/agent")
+    team.run_jobs()
+    task = team.api.tool("learn_next", cwd=team.project)["task"]
+    team.teach("Never vendor packages.", skill="deps")
+    team.api.tool("learn_submit", cwd=team.project, task=task, reply=draft("deps", "- Use pnpm.", "update"))
+    team.run_jobs()
+    assert [each["text"] for each in team.lessons("pending") if each["retires"]] == ["Pin every version."]
+
+
 def test_the_inbox_offers_the_backlog_to_a_model_chosen_later(team, reviewer, member):
     assert "Read them with the model" in team.html("/inbox/")
     member("otto").site.post("/skills/backlog")

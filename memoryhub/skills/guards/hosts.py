@@ -46,7 +46,7 @@ def context(request: ContextRequest) -> Contribution:
     """The files say which lessons are in force, so deleting one by hand ends its guard too."""
     lessons = _lessons(request.caller, request.workspace)
     guards = Guard.objects.on().filter(lesson__in=lessons).in_bulk()
-    in_force = reading.in_force(request.caller, request.workspace) if guards else []
+    in_force = reading.in_force(request.caller, request.workspace, with_twins=True) if guards else []
     listed = [_for_hosts(guards[lesson.pk], lesson) for lesson in in_force if lesson.pk in guards]
     return Contribution(fields={"guards": sorted(listed, key=lambda guard: guard["lesson"])})
 

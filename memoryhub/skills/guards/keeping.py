@@ -41,6 +41,8 @@ def pattern_for(lesson: Lesson, command: str | None, path: str | None) -> Patter
         guard = guard_of(lesson)
         return Pattern(guard.command, guard.path) if guard else suggesting.for_lesson(lesson).pattern
     pattern, redact = patterns.checked(command or "", path or ""), redactor_for(lesson.workspace)
+    if pattern.path.startswith(lesson.workspace.cwd.rstrip("/") + "/") and lesson.workspace.cwd.count("/") > 1:
+        raise Invalid(phrase("path must start from the top of the checkout, as vendor/** does."))
     if any(redact(text) != text for text in (pattern.command, pattern.path)):
         raise Invalid(phrase("The pattern holds a secret or a forgotten text. Leave that part out."))
     return pattern

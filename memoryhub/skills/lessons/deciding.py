@@ -69,6 +69,8 @@ def approve(
         if rival:
             take_out(rival, Cause.APPROVED, user)
         with write_transaction():
+            if old and was.state == LessonState.RETIRED:  # an undo must bring back only the one that it replaces now
+                lesson.outdated.exclude(approved_at=None).update(outdated_by=old)
             if rival:
                 outdate(rival, lesson)
             if was.state == LessonState.APPROVED:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import count
 
@@ -29,13 +29,14 @@ from memoryhub.skills.models import Lesson, LessonState, Telling
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.sticking.echoes import without_sigh
 from memoryhub.text.cleaning import one_line, storable
-from memoryhub.text.likeness import denies, overlap, same
+from memoryhub.text.likeness import denies, has_more_than, overlap, same
 from memoryhub.workspaces.models import Workspace
 
 FULL_CHARS = 12_000  # a skill that is this long gets a sequel
 _UNBACKED_TURNS = 10
 _REWORDED = 0.6
 _QUOTE_CHARS = 1000
+_LONGEST_TURN = timedelta(hours=6)
 _PRECEDENCE = (LessonState.APPROVED, LessonState.PENDING, LessonState.MAYBE, LessonState.REJECTED, LessonState.RETIRED)
 
 
@@ -220,12 +221,15 @@ class Filer:
         old = old if old in self.live() else None
         twins = [each for each in self._known(finding) if _says(each, text) and (each is not old or each.text == text)]
         for twin in sorted(twins, key=lambda each: _PRECEDENCE.index(LessonState(each.state))):
+            if twin in self.live() and checks.contradicts(text, twin.text) and not self._has_heard(twin, finding):
+                continue  # it was edited into the opposite, and the user now goes back
             if twin.state != LessonState.RETIRED or self._has_heard(twin, finding) or twin.text in self._archived:
                 return self.said_again(twin, finding)
         if not old and (written := instructions.stating(self.instructions, text)):
             self._skipped = phrase("%(name)s says this already.", name=written.file)
             return None
-        old = old or self.rival_of(text)
+        if not old and (old := self.rival_of(text)):
+            finding = replace(finding, warnings=[*finding.warnings, *losses(old, text)])
         if old and not self._may_change(old):
             return None
         lesson = self._new(replace(finding, text=text), old)
@@ -327,6 +331,9 @@ class Filer:
         new = [source for source in self._sources(finding) if (source.session, source.turn_id) not in heard]
         for source in new:
             source.lesson = lesson
+        # An agent that hands in a rule over MCP cannot name its session. The turn that comes afterwards does.
+        for time in (source.time for source in new if source.turn_id and ("", None) in heard):
+            lesson.sources.filter(session="", time__range=(time - _LONGEST_TURN, time + _LONGEST_TURN)).delete()
         Telling.objects.bulk_create(new)
 
     def _sources(self, finding: Finding) -> list[Telling]:
@@ -391,6 +398,12 @@ class Filer:
 def revises(new: str, old: str) -> bool:
     """Whether an item that stands in a text where `old` no longer does has taken its place."""
     return same(new, old) or checks.contradicts(new, old) or overlap(new, old) >= _REWORDED
+
+
+def losses(old: Lesson, instead: str) -> list[str]:
+    """A warning, if more would go with `old` than the user spoke of."""
+    lost = phrase("It takes away all of this rule, which says more: %(rule)s", rule=old.text)
+    return [lost] if has_more_than(old.text, instead) else []
 
 
 def _says(lesson: Lesson, text: str) -> bool:

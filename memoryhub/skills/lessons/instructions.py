@@ -1,6 +1,7 @@
 """What a project tells its agents already. These files are read and never written."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,7 +14,10 @@ from memoryhub.files import storage
 from memoryhub.files.paths import inside
 from memoryhub.skills.document import Document
 from memoryhub.skills.library.shelves import gather
-from memoryhub.skills.statements import statements
+from memoryhub.skills.statements import states
+from memoryhub.text import blocks
+from memoryhub.text.blocks import Block, Kind
+from memoryhub.text.claims import tokens_in
 from memoryhub.text.cleaning import storable
 from memoryhub.text.likeness import compare, same
 from memoryhub.text.sentences import split_sentences
@@ -40,6 +44,15 @@ _PATTERNS = (
 _SUFFIXES = (".md", ".mdc", ".markdown")
 _MOST_FILES = 200
 _MOST_CHARS = 100_000  # of one file
+# A heading or a lead-in that forbids all that its list names.
+_FORBIDS = re.compile(
+    r"[\W_]*(?:(?:you |things to |what )?(?:must |should )?"
+    r"(?:do not|don['’]?ts?|never|not|avoid|forbidden|prohibited|banned|not allowed|anti-?patterns?)"
+    r"(?: (?:to|do|any of|the following|these|things|patterns|actions|practices))*(?P<verb> (?:use|run|edit|commit))?"
+    r"|(?:严格|绝对)?(?P<zh>禁止|严禁|不要|不得|避免|不允许)(?:事项|行为|操作|以下|做|的)*(?P<zh_verb>使用|运行|修改|提交)?)[\W_]*",
+    re.IGNORECASE,
+)
+_CROSSES, _TICKS = "❌✗✘🚫⛔", "✅✓✔"
 
 
 @dataclass(frozen=True)
@@ -90,7 +103,39 @@ def _body(text: str) -> str:
     return "" if document.owned else document.body
 
 
-_statements = lru_cache(maxsize=256)(statements)
+@lru_cache(maxsize=256)
+def _statements(text: str) -> list[str]:
+    return list(_read(blocks.read(text)))
+
+
+def _read(siblings: Sequence[Block], inherited: str = "") -> Iterator[str]:
+    """An item under "Don't:" gets those words, without which it would say the opposite."""
+    heading = lead_in = inherited
+    for block in siblings:
+        if block.kind is Kind.HEADING:
+            heading = lead_in = _ban_in(block.text)
+        elif block.kind is Kind.ITEM:
+            first, *rest = block.children or [block]
+            if not (ban := _ban_in(first.text)) and first.kind is Kind.PARAGRAPH:
+                yield from [_banned(first.text, lead_in)] if states(first) else []
+            yield from _read(rest if first.kind is Kind.PARAGRAPH else block.children, ban)
+        elif block.kind is Kind.PARAGRAPH and (ban := _ban_in(block.text)):
+            lead_in = ban
+        else:
+            lead_in = "" if block.text.rstrip("*_").endswith((":", "：")) else heading
+            yield from (_banned(each.text, "") for each in blocks.walk([block]) if states(each))
+
+
+def _ban_in(lead_in: str) -> str:
+    if not (match := _FORBIDS.fullmatch(lead_in[:80])):
+        return ""
+    return f"不要{match['zh_verb'] or ''} " if match["zh"] else f"Never{match['verb'] or ''} "
+
+
+def _banned(item: str, ban: str) -> str:
+    if item.startswith(tuple(_CROSSES)):
+        item, ban = item.lstrip(_CROSSES + " \ufe0f"), ban or ("Never " if item[1:].isascii() else "不要 ")
+    return item if item.startswith(tuple(_TICKS)) or "NOT" in tokens_in(item[:40])[:2] else ban + item
 
 
 @lru_cache(maxsize=8192)

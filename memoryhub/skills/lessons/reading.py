@@ -32,15 +32,16 @@ class _Reading:
     changed: list[Lesson] = field(default_factory=list)
 
 
-def in_force(caller: Caller, workspace: Workspace) -> list[Lesson]:
+def in_force(caller: Caller, workspace: Workspace, *, with_twins: bool = False) -> list[Lesson]:
     """The workspace's lessons and the caller's own, most told first. It writes nothing and takes no lock.
 
-    An item that was added by hand just now has no id yet.
+    An item that was added by hand just now has no id yet. `with_twins` keeps an own lesson that the project has too.
     """
     found = [lesson for shelf in _shelves(workspace) for lesson in _read(shelf).in_force]
     own = _read(files.personal_shelf(workspace, caller.user.pk)).in_force
     # Where both speak of one thing, the project's word holds.
-    found += [each for each in own if all(compare(each.text, it.text) is Relation.UNRELATED for it in found)]
+    beside = {Relation.UNRELATED, Relation.SAME} if with_twins else {Relation.UNRELATED}
+    found += [each for each in own if all(compare(each.text, it.text) in beside for it in found)]
     return sorted(found, key=lambda lesson: -lesson.told)
 
 

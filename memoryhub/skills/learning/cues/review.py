@@ -9,7 +9,7 @@ from memoryhub.phrases import phrase
 from memoryhub.skills.learning.cues.echoes import Echo, Echoes
 from memoryhub.skills.learning.cues.finder import Reversal, Rule, find_reversals, find_rules, is_chinese, is_heart_of
 from memoryhub.skills.learning.openings import withdraw_quotes, without_openings
-from memoryhub.skills.lessons.filing import Filer, Finding, filing
+from memoryhub.skills.lessons.filing import Filer, Finding, filing, losses
 from memoryhub.skills.models import Lesson, LessonState
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.text.cleaning import estimate_tokens
@@ -109,7 +109,7 @@ def lesson_about(subject: str, lessons: Sequence[Lesson]) -> Lesson | None:
 
 def _forget(filer: Filer, subject: str, finding: Finding) -> None:
     if lesson := lesson_about(subject, _current(filer)):
-        filer.retire(lesson, finding)
+        filer.retire(lesson, replace(finding, warnings=losses(lesson, subject)))
 
 
 def _go_back(filer: Filer, subject: str, finding: Finding) -> bool:

@@ -38,7 +38,7 @@ def file_reply(filer: Filer, reply: Reply, turns: list[Turn], shown: Library, as
     """Returns the turns that it cites."""
     if reply.draft:
         # An agent may answer late, and cannot have meant to drop a lesson that came after the question.
-        older = {lesson.pk for lesson in filer.lessons if lesson.created_at <= asked_at or not lesson.is_open}
+        older = {lesson.pk for lesson in filer.lessons if lesson.created_at <= asked_at}
         seen = [each.text for each in shown.lessons if each.skill == reply.draft.name and each.id in older]
         filer.draft(reply.action, reply.draft, turns, shown=reduce(items.added, seen, "# Shown\n"))
         return turns

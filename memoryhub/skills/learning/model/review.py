@@ -21,6 +21,7 @@ from memoryhub.skills.learning.model import changes, prompt
 from memoryhub.skills.learning.model.conversation import usual_tokens
 from memoryhub.skills.learning.model.reply import parse_reply
 from memoryhub.skills.learning.openings import withdraw_quotes, without_openings
+from memoryhub.skills.lessons import reading
 from memoryhub.skills.lessons.filing import filing
 from memoryhub.skills.models import Checkpoint
 from memoryhub.skills.schema import DistillSettings
@@ -71,6 +72,7 @@ def _pack(workspace: Workspace, settings: DistillSettings, room: float) -> list[
         if room < 0:
             del turns[max(count, 1) :]
             break
+    reading.sync(workspace)  # so that what was added by hand is older than the question
     with write_transaction():
         for session, revision in {turn.session_id: turn.revision for turn in turns}.items():
             Checkpoint.objects.filter(session=session).update(asked=revision, asked_at=timezone.now())
