@@ -40,6 +40,8 @@ def run():
 def hub(tmp_path_factory):
     """One real server for the tests that keep to a project of their own."""
     with scratch_database() as env, Server(tmp_path_factory.mktemp("hub"), env) as server:
+        server.context("Warm up 预热")  # a server's first answer is its slowest, and hooks do not wait long
+        server.items("tools")
         yield server
 
 

@@ -24,7 +24,7 @@ BUILD = 'test -e .cache || { echo "Error: cannot find module left-pad in the bui
 @pytest.fixture
 def start(hub, tmp_path, project):
     subprocess.run(["git", "init", "-q", project], check=True)
-    hub.context("Warm up", cwd=project)  # a server's first answer is its slowest, and hooks do not wait long
+    hub.context("Warm up", cwd=project)
     started = []
 
     def connected(kind):

@@ -177,6 +177,7 @@ def test_its_dsh_plugin_works(server, tmp_path, release):
         dsh.home = dsh.root / "user/.dsh"
         connect_as(release, server, dsh.home.parent)
         server.tool("memory_save", dsh.cwd, kind="pin", text=PIN)
+        server.context("When?", cwd=dsh.cwd)  # a server's first answer is its slowest, and the plugin does not wait
         with dsh.running() as agent:
             dsh.model.say("Tuesday.")
             agent.run("When?", session_id="old")
