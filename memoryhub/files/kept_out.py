@@ -57,7 +57,14 @@ def fits(pattern: str, folder: str) -> bool:
 
 
 def _any_fits(patterns: list[str], folders: tuple[str, ...]) -> bool:
-    return any(fits(pattern, folder) for pattern in patterns for folder in folders)
+    return any(fits(pattern, folder) for pattern in {*patterns, *map(_without_links, patterns)} for folder in folders)
+
+
+def _without_links(pattern: str) -> str:
+    """An agent reports its folder with links resolved."""
+    fixed, star, rest = os.path.expanduser(pattern.strip().strip('"')).partition("*")
+    folder, name = os.path.split(fixed) if star else (fixed, "")
+    return os.path.join(os.path.realpath(folder), name) + star + rest if os.path.isabs(folder) else pattern
 
 
 def _plain(path: str) -> str:

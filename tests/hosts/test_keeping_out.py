@@ -1,11 +1,15 @@
 """Folders that are kept out: nothing is sent from them, by a hook or by the dsh plugin."""
 
 import json
+import os
+import shutil
+import subprocess
 
 import pytest
 from django.core.management import CommandError
 
 from memoryhub.files import kept_out
+from memoryhub.hosts.known import HOSTS
 from tests.hosts.test_hooks import Agent
 from tests.support.dsh import Dsh, needs_dsh
 from tests.support.server import eventually
@@ -71,6 +75,28 @@ def test_a_hook_sends_nothing_not_even_later(how, hub, run, user_home, project, 
     assert agent.hook("SessionStart")
     eventually(lambda: hub.items("workspaces", cwd=project))  # a context call makes it after answering
     assert not hub.items("sessions", cwd=project)
+
+
+def test_a_hook_sends_nothing_of_a_visit_to_such_a_folder(hub, run, user_home, project):
+    run("connect", "claude-code", "--url", hub.url, "--token", hub.token)
+    (hidden := project / "hidden").mkdir()
+    (hidden / ".memoryhub-ignore").touch()
+    agent = Agent("claude-code", user_home, project)
+    for role, cwd in (("user", project), ("assistant", hidden), ("assistant", project)):
+        agent.write(json.dumps({"type": role, "cwd": str(cwd), "message": {"content": "my salary"}}) + "\n")
+    agent.hook("Stop")
+    assert not hub.items("sessions", cwd=project)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+@pytest.mark.parametrize("pattern", ["~/clients/*", "~/clients", "~/clients/shop-*"])
+def test_a_pattern_holds_through_a_link(pattern, user_home, project):
+    (user_home / "clients").symlink_to(project.parent)
+    (user_home / ".memoryhub-folders").write_text(pattern)
+    assert kept_out.covers(str(project)) and not kept_out.covers(str(project.parent.parent))
+    module = json.dumps(HOSTS["dsh"].own_files["kept_out.mjs"].as_uri())
+    script = f"import {{ isKeptOut }} from {module}; console.log(isKeptOut({json.dumps({'cwd': str(project)})}))"
+    assert not shutil.which("node") or b"true" in subprocess.check_output(["node", "--input-type=module", "-e", script])
 
 
 @needs_dsh

@@ -6,7 +6,7 @@ The transcript itself is the queue. A note in `pending/` says that a session may
 
 import time
 
-from memoryhub.hosts.client import checkout, state
+from memoryhub.hosts.client import checkout, quick_json, state
 from memoryhub.hosts.client.hub import Hub, Refused
 from memoryhub.hosts.client.logs import FileLog
 
@@ -44,9 +44,10 @@ class Delivery:
     def has_news(self) -> bool:
         return self.log.end() > self.cursor["offset"]
 
-    def is_kept_out(self) -> bool:
+    def is_kept_out(self, *visited: str) -> bool:
         """For good, or its transcript would be sent once the agent has left the folder or the ignore file is gone."""
-        if not self.cursor.get("ignored") and any(map(checkout.is_ignored, {self.cursor["cwd"], self.note["cwd"]})):
+        folders = {self.cursor["cwd"], self.note["cwd"], *visited}
+        if not self.cursor.get("ignored") and any(map(checkout.is_ignored, folders)):
             self.remember(ignored=True)
             state.remove(self.note_path)
         return bool(self.cursor.get("ignored"))
@@ -60,8 +61,11 @@ class Delivery:
         piece = PIECE_BYTES
         while True:
             lines, is_last = self.log.read(self.cursor["offset"], piece) if self.has_news else ([], True)
+            texts = [_text_of(line) for line in lines]
+            if (visited := set(map(_folder_in, texts)) - {"", self.cursor["cwd"]}) and self.is_kept_out(*visited):
+                return True
             body = {"session": {"id": self.note["id"], **self.place}, "position": self.cursor["position"]}
-            body["lines"] = [_text_of(line) for line in lines]
+            body["lines"] = texts
             body |= {"event": self.note["event"], **reported} if is_last else {}
             answer = hub.post(f"hosts/{host}/transcript", body, REQUEST_SECONDS)
             offset = self.log.after(self.cursor["offset"], lines[: answer["lines"]])
@@ -96,6 +100,15 @@ def catch_up(current: Delivery, hub: Hub, host: str) -> None:
             complete = False
         if is_old or (complete and note["event"] in ("stop", "end")):
             state.remove(entry.path)
+
+
+def _folder_in(line: str) -> str:
+    """Between two hooks the agent may have gone into a folder and out again."""
+    try:
+        folder = quick_json.loads(line.removeprefix("\ufeff")).get("cwd") if '"cwd"' in line else ""
+    except (ValueError, RecursionError, AttributeError):
+        return ""
+    return folder if isinstance(folder, str) else ""
 
 
 def _text_of(line: bytes) -> str:

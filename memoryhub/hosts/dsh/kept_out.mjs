@@ -15,8 +15,15 @@ const isMarked = (folder) =>
 
 const plain = (text) => `${text.replaceAll('\\', '/').toLowerCase().replace(/\/\*\*$/, '').replace(/\/+$/, '')}/`
 
+const expanded = (given) => given.trim().replace(/^"+|"+$/g, '').replace(/^~(?=$|[\\/])/, () => os.homedir())
+
+const withoutLinks = (given) =>
+  expanded(given).replace(/^[^*]*(?=[\\/]|$)/, (folder) =>
+    path.isAbsolute(folder) && fs.existsSync(folder) ? fs.realpathSync(folder) : folder,
+  )
+
 export function fits(given, folder) {
-  const pattern = plain(given.trim().replace(/^"+|"+$/g, '').replace(/^~(?=$|[\\/])/, () => os.homedir()))
+  const pattern = plain(expanded(given))
   const [first, ...rest] = (/^(\/|.:)/.test(pattern) ? pattern : `*/${pattern}`).split('*')
   const place = plain(folder)
   let at = first.length
@@ -30,7 +37,8 @@ export function fits(given, folder) {
 export function isKeptOut({ cwd, git_root }) {
   try {
     const folders = [cwd, git_root, fs.existsSync(cwd) && fs.realpathSync(cwd)].filter(Boolean)
-    const anyFits = (patterns) => patterns.some((pattern) => folders.some((folder) => fits(pattern, folder)))
+    const anyFits = (patterns) =>
+      [...patterns, ...patterns.map(withoutLinks)].some((pattern) => folders.some((folder) => fits(pattern, folder)))
     const lines = listed()
     const only = lines.filter((line) => ONLY.test(line)).map((line) => line.replace(ONLY, ''))
     const never = lines.filter((line) => !ONLY.test(line))
