@@ -43,6 +43,7 @@ def by_folder_or_remote(user: User, place: Place) -> list[Match]:
     """Anyone's. What the user already works in comes first, so that being added to another never redirects them."""
     keys = [*place.folder_keys, *([sign(Sign.REMOTE, place.remote).key] if place.remote else [])]
     found = [match for match in _matches(user, place, Q(key__in=keys)) if not match.is_contradicted_by(place)]
+    found = [match for match in found if not _only_shares_a_path(user, match, place)]
     theirs = _worked_in(user, found) if found[1:] else set()
 
     def order(match: Match) -> tuple[int, int, float, int]:
@@ -82,6 +83,13 @@ def by_kinship(user: User, place: Place) -> list[Match]:
 
 def describe(user: User, place: Place, workspace: Workspace) -> Match:
     return _filled(user, place, {workspace.pk: Match(workspace)})[0]
+
+
+def _only_shares_a_path(user: User, match: Match, place: Place) -> bool:
+    """Someone's repository, on another machine, where someone else has a plain folder: /workspace in two containers."""
+    is_new = not match.checkouts and match.workspace.created_by_id != user.pk
+    is_repository = any(match.labels[each] for each in (Sign.REMOTE, Sign.CLONE, Sign.COMMIT))
+    return is_new and bool(place.remote) and not (place.is_verified or is_repository)
 
 
 def _is_kin(match: Match, place: Place) -> bool:

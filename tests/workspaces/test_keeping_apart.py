@@ -32,6 +32,12 @@ def test_two_people_at_one_path_stay_apart(member, added_first):
     assert "Tuesdays" in recalled(she, "deploy", "/workspace", **HIS)
 
 
+def test_her_repository_does_not_join_his_plain_folder_at_the_same_path(member):
+    he, she = member("he"), member("she")
+    add(he, his := slug_of(he, "/workspace"), she)
+    assert slug_of(she, "/workspace", **HERS) != his
+
+
 @pytest.mark.parametrize("about", [{}, HIS], ids=["folder", "remote"])
 def test_being_added_never_redirects_a_project(member, about):
     he, she = member("he"), member("she")
