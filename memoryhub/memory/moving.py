@@ -5,12 +5,13 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from memoryhub.files.paths import inside
+from memoryhub.memory.entries import imported
 from memoryhub.memory.folder import COLD, GITIGNORE, MEMORY, PLACE, keep_private
 from memoryhub.memory.formats import joining
 from memoryhub.memory.models import LogCursor
 from memoryhub.workspaces import checkouts
 from memoryhub.workspaces.declarations import Clash, Moving
-from memoryhub.workspaces.models import Workspace
+from memoryhub.workspaces.models import Sign, Workspace
 
 
 def _join(path: str, kept: str, brought: str) -> str | None:
@@ -40,6 +41,8 @@ def _settle(workspace: Workspace, moved: bool) -> None:
     for checkout in [*checkouts.on_this_machine(workspace), workspace.root]:
         if checkout.joinpath(*PLACE).is_dir():
             keep_private(inside(checkout, *PLACE))
+    if moved and not workspace.has_gone and workspace.locations.filter(kind=Sign.LEFT).exists():
+        imported.propose_lost(workspace)
 
 
 # A log only grows at its end, so the cursor that stays still holds.

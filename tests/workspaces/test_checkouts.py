@@ -69,6 +69,22 @@ def test_a_new_clone_of_a_deleted_folder_gets_the_approved_lessons_back(api, rep
     assert all(skills_in(new).count(word) == 1 for word in ("use pnpm", "edit the vendor", "squash before"))
 
 
+def test_memory_that_went_with_a_deleted_clone_is_offered_again(api, repository, run_jobs, tmp_path):
+    old = repository("shop", REMOTE)
+    api.tool("memory_save", old, title="Queue", text="The queue holds 77 jobs.")
+    commit(old)
+    slug_of(api, new := clone(old, tmp_path / "again", REMOTE))
+    api.tool("memory_save", new, title="Kiln", text="The kiln uses port 7412.")
+    api.tool("memory_save", new, kind="pin", text="Deploy on Tuesdays only.")
+    shutil.rmtree(old)
+    slug_of(api, new)
+    run_jobs()
+    pin, entry = api.items("proposals", state="pending")
+    assert pin["content"].endswith("\nDeploy on Tuesdays only.\n")
+    ok(api.post(f"proposals/{entry['id']}/approve"))
+    assert "7412" in recalled(api, "kiln port", new)
+
+
 def test_copies_of_one_template_stay_apart(api, repository, tmp_path):
     first = repository("one")
     second = shutil.copytree(first, tmp_path / "two")

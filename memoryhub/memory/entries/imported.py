@@ -1,4 +1,4 @@
-"""Facts from another program's memory files. Each waits in the inbox, however little it resembles an entry."""
+"""Facts from another program's memory, or from a folder that has gone. Each waits in the inbox."""
 
 import re
 from collections.abc import Sequence
@@ -10,9 +10,10 @@ from memoryhub.config import store
 from memoryhub.config.redaction import redactor_for
 from memoryhub.errors import Refusal
 from memoryhub.memory.entries import candidates, editing, resemblance
-from memoryhub.memory.folder import MEMORY, PLACE, Folder
+from memoryhub.memory.folder import COLD, MEMORY, PINNED, PLACE, Folder
 from memoryhub.memory.formats import entries, lifecycle
 from memoryhub.memory.formats.markers import Metadata
+from memoryhub.memory.models import Trace
 from memoryhub.memory.schema import MemorySettings
 from memoryhub.notes import Note
 from memoryhub.phrases import phrase
@@ -20,6 +21,8 @@ from memoryhub.review.models import Action, Proposal
 from memoryhub.text.cleaning import cut_middle, one_line
 from memoryhub.workspaces.models import Workspace
 
+_MOST_LOST = 200
+_PIN_START = re.compile(r"\A- (?:\[[\d-]+] )?")
 _HEADING = re.compile(r"^(```.*?^```)|^ {0,3}#{1,2}(?=\s)", re.MULTILINE | re.DOTALL)
 
 
@@ -38,6 +41,17 @@ def propose_notes(caller: Caller, workspace: Workspace, notes: Sequence[Note]) -
     return count + len(candidates.waiting(caller.user)) - waiting
 
 
+def propose_lost(workspace: Workspace) -> None:
+    """Offer again what was saved into a deleted checkout. We cannot know what was edited there, so a person decides."""
+    folder = Folder(workspace)
+    present = "\n".join(folder.read(name).text for name in (MEMORY, PINNED, COLD))
+    saved = Trace.objects.filter(workspace=workspace, kind__in=[Trace.Kind.ENTRY, Trace.Kind.PIN], proposed=False)
+    for trace in reversed(saved.order_by("-pk")[:_MOST_LOST]):
+        if trace.text not in present:
+            text = _PIN_START.sub("", trace.text) if trace.kind == Trace.Kind.PIN else trace.text
+            _propose(workspace, _draft(trace.title or one_line(text, 80), text, Metadata((), trace.day)), trace.session)
+
+
 def _draft(title: str, text: str, metadata: Metadata) -> lifecycle.Draft:
     """A whole file becomes the body of one entry."""
     body = cut_middle(_HEADING.sub(lambda match: match[1] or "###", text), lifecycle.MAX_BODY_CHARS)
@@ -48,7 +62,7 @@ def _draft(title: str, text: str, metadata: Metadata) -> lifecycle.Draft:
         return lifecycle.draft(title, quoted[: lifecycle.MAX_BODY_CHARS], metadata)
 
 
-def _propose(workspace: Workspace, draft: lifecycle.Draft) -> bool:
+def _propose(workspace: Workspace, draft: lifecycle.Draft, session: str = "") -> bool:
     mark, known = entries.fingerprint(draft.text), entries.parse(Folder(workspace).read(MEMORY).text)
     earlier = Proposal.objects.filter(workspace=workspace, plugin=MemorySettings.name, data__imported=mark)
     if earlier.exists() or resemblance.repeated(draft.title, draft.body, known.entries):
@@ -61,7 +75,7 @@ def _propose(workspace: Workspace, draft: lifecycle.Draft) -> bool:
         content=entries.render(draft.title, draft.body, draft.metadata),
         target="/".join((*PLACE, MEMORY)),
         made_by="import",
-        data={"imported": mark, "sessions": []},
+        data={"imported": mark, "sessions": [session] if session else []},
     )
     if rival := resemblance.contradicted(draft.body, known.current):
         title = redactor_for(workspace)(rival.entry.title)
