@@ -52,7 +52,8 @@ class Shell:
 
     @cached_property
     def navigation(self) -> list[tuple[str, list[Link]]]:
-        pending = decisions.waiting(Proposal.objects.filter(workspace__in=chosen_workspaces(self.request)))
+        proposals = Proposal.objects.shown_to(caller_of(self.request).user)
+        pending = decisions.waiting(proposals.filter(workspace__in=chosen_workspaces(self.request)))
         for review in (each.review for each in plugins.installed()):
             if review and review.returned:
                 pending += review.returned(caller_of(self.request), chosen_workspaces(self.request))

@@ -33,7 +33,8 @@ class ProposalListing(Listing):
 
 @router.get("/proposals")
 def list_proposals(request: HttpRequest, listing: Query[ProposalListing]) -> dict[str, Any]:
-    proposals = Proposal.objects.filter(workspace__in=listing.workspaces(request)).select_related("workspace")
+    proposals = Proposal.objects.shown_to(caller_of(request).user).select_related("workspace")
+    proposals = proposals.filter(workspace__in=listing.workspaces(request))
     filters = {name: value for name in ("state", "plugin") if (value := getattr(listing, name))}
     return listing.page(decisions.in_order(proposals.filter(**filters)), partial(_read, request))
 
@@ -71,7 +72,7 @@ def undo(request: HttpRequest, id: Id) -> dict[str, Any]:
 
 
 def _find(request: HttpRequest, id: int, role: Role = Role.REVIEWER) -> Proposal:
-    proposal = access.get(caller_of(request), Proposal.objects.all(), role, pk=id)
+    proposal = access.get(caller_of(request), Proposal.objects.shown_to(caller_of(request).user), role, pk=id)
     if proposal.is_personal and role > Role.VIEWER:
         caller_of(request).require_unscoped()
     return proposal

@@ -22,6 +22,12 @@ class Action(models.TextChoices):
     RETRACT = "retract", _("Retract")
 
 
+class Proposals(models.QuerySet["Proposal"]):
+    def shown_to(self, user: User) -> "Proposals":
+        """A change to a profile is for its owner's eyes alone."""
+        return self.filter(~models.Q(data__has_key="profile") | models.Q(data__profile=user.pk))
+
+
 class Proposal(models.Model):
     """A change to a file that nobody has agreed to yet. Change a pending one under `decisions.locked`."""
 
@@ -47,6 +53,8 @@ class Proposal(models.Model):
     decided_by = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")
     decided_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = Proposals.as_manager()
 
     class Meta:
         indexes = [models.Index(fields=["state", "workspace"], name="proposals_by_state")]

@@ -58,7 +58,7 @@ def decide(request: HttpRequest) -> HttpResponse:
     if not chosen:
         raise Invalid(phrase("Tick at least one proposal."))
     for id, _colon, version in (item.partition(":") for item in chosen):
-        proposal = access.get(caller_of(request), Proposal.objects.all(), Role.REVIEWER, pk=_number(id))
+        proposal = access.get(caller_of(request), _shown(request), Role.REVIEWER, pk=_number(id))
         try:
             if verdict == "approve":
                 edit = request.POST.get(f"content-{proposal.pk}", data["content"])
@@ -90,13 +90,17 @@ def preview(request: HttpRequest) -> HttpResponse:
     return render(request, "review/preview.html", PreviewForm.read(request))
 
 
+def _shown(request: HttpRequest) -> QuerySet[Proposal]:
+    return Proposal.objects.shown_to(caller_of(request).user)
+
+
 def _asked_for(request: HttpRequest) -> Proposal | None:
     item = request.GET.get("item")
-    return access.get(caller_of(request), Proposal.objects.all(), pk=_number(item)) if item else None
+    return access.get(caller_of(request), _shown(request), pk=_number(item)) if item else None
 
 
 def _listed(request: HttpRequest, state: str) -> QuerySet[Proposal]:
-    proposals = Proposal.objects.filter(workspace__in=chosen_workspaces(request), state=state)
+    proposals = _shown(request).filter(workspace__in=chosen_workspaces(request), state=state)
     if plugin := request.GET.get("plugin"):
         proposals = proposals.filter(plugin=plugin)
     return decisions.in_order(proposals.select_related("workspace"))
@@ -120,7 +124,7 @@ def _neighbours(rows: list[Proposal], current: Proposal) -> dict[str, Proposal |
 
 
 def _last_decisions(request: HttpRequest) -> list[Proposal]:
-    proposals = Proposal.objects.filter(workspace__in=chosen_workspaces(request)).select_related("workspace")
+    proposals = _shown(request).filter(workspace__in=chosen_workspaces(request)).select_related("workspace")
     return list(
         proposals.filter(pk__in=request.session.get("decided", [])).exclude(state=State.PENDING).order_by("-decided_at")
     )

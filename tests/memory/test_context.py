@@ -206,8 +206,10 @@ def test_with_no_model_a_profile_fact_waits_in_the_inbox_for_its_own_user(shop, 
     assert [save(text)["result"] for text in ("Answers in Welsh", "Uses Vim")] == ["proposed"] * 2
     vim, welsh = shop.proposals()
     teammate = member("mei", shop.workspace, Role.ADMIN)
-    assert "Bangor" not in teammate.site.get(f"/inbox/?item={welsh['id']}").content.decode()
-    assert teammate.post(f"proposals/{welsh['id']}/approve").status_code == 403
+    assert teammate.items("proposals") == []
+    for page in ("/", "/inbox/", "/proposals/", f"/proposals/?item={welsh['id']}"):
+        assert "Welsh" not in teammate.site.get(page, follow=True).text
+    assert {teammate.post(f"proposals/{welsh['id']}/{verb}").status_code for verb in ("approve", "reject")} == {404}
 
     ok(shop.api.post(f"proposals/{vim['id']}/reject"))
     ok(shop.api.post(f"proposals/{welsh['id']}/approve"))

@@ -34,7 +34,8 @@ _LISTED = 5
 
 def index(request: HttpRequest) -> HttpResponse:
     caller, workspaces = caller_of(request), chosen_workspaces(request)
-    pending = Proposal.objects.filter(workspace__in=workspaces, state=State.PENDING).select_related("workspace")
+    proposals = Proposal.objects.shown_to(caller.user).select_related("workspace")
+    pending = proposals.filter(workspace__in=workspaces, state=State.PENDING)
     # One that waits, as for a model to be chosen or an agent to answer, is no fault.
     stuck = queue.listed(queue.visible_jobs(caller, workspaces)).filter(failed=True)
     whole_site = caller.is_site_admin and chosen_workspace(request) is None

@@ -58,7 +58,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
     }
     if state == LessonState.PENDING:
         maybes = lessons.filter(state=LessonState.MAYBE).order_by(F("told").desc(), "-pk")
-        others = Proposal.objects.filter(workspace__in=chosen, state=State.PENDING, parts=0)
+        others = Proposal.objects.shown_to(caller.user).filter(workspace__in=chosen, state=State.PENDING, parts=0)
         context |= {
             "backlog": backlog.estimate(request) if request.method == "GET" else None,
             "maybes": _rows(caller, maybes[:_MAYBES]),
