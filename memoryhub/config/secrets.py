@@ -1,16 +1,24 @@
 """A value that was once given away as a secret is kept out of its workspace, even where nothing marks it as one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from urllib.parse import unquote
 
 from memoryhub.config.models import Fingerprint
-from memoryhub.config.redaction import redactor_for
+from memoryhub.config.redaction import InputFilter, redactor_for
 from memoryhub.database import write_transaction
 from memoryhub.text import spellings
 from memoryhub.text.fingerprints import LEAD_CHARS, print_of
 from memoryhub.workspaces.models import Workspace
 
 MOST_SPELLINGS = 1000  # in a workspace. The oldest make room, since all that comes in is checked against each
+
+
+def given_away(redact: InputFilter, texts: Iterable[object]) -> set[str]:
+    found: set[str] = set()
+    for text in texts:
+        if isinstance(text, str):
+            redact(text, found)
+    return found
 
 
 def remember(workspace: Workspace, values: Collection[str]) -> bool:

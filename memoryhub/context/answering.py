@@ -6,7 +6,9 @@ from typing import Any
 
 from django.utils import timezone
 
-from memoryhub import limits
+from memoryhub import afterwards, limits
+from memoryhub.accounts.callers import Caller
+from memoryhub.config import secrets
 from memoryhub.config.redaction import Filter, redactor_for
 from memoryhub.context import budget, reports
 from memoryhub.context.assembling import assemble
@@ -16,7 +18,8 @@ from memoryhub.phrases import phrase
 from memoryhub.receipts import keeping
 from memoryhub.receipts.models import Receipt
 from memoryhub.text.cleaning import cut_middle, one_line, storable
-from memoryhub.workspaces.models import Workspace
+from memoryhub.workspaces import access
+from memoryhub.workspaces.models import Role, Workspace
 
 _NOTICE_TITLES, _NOTICE_TITLE_CHARS = 3, 40
 
@@ -26,7 +29,8 @@ def answer(
 ) -> dict[str, Any]:
     """`is_awaited` says whether the client is still listening; `workspace` makes one that is new."""
     now, redact = timezone.now(), redactor_for(asked.workspace)
-    request = cleaned(asked, redact)
+    found: set[str] = set()
+    request = cleaned(asked, lambda text: redact(text, found))
     past = keeping.history(request.caller.user, request.workspace, request.session)
     # A subagent may bear its parent's id, but has a context of its own.
     is_apart = request.moment is Moment.SUBAGENT
@@ -56,10 +60,13 @@ def answer(
     counted = sorted(new.intersection(passage.key for passage in passages if passage.counted))
     is_start = request.session and request.moment in (Moment.START, Moment.ANY)
     notices = [_notice(titles), offer.notice(request.caller, request.workspace) if is_start and delivered else ""]
+    receipt_id = keeping.keep(keeping.Unwritten(receipt, counted, redact, workspace))
+    if found:  # the agent may save it into memory before the turn itself arrives
+        afterwards.do((__name__, receipt_id), lambda: _remember(request.caller, workspace(), found))
     return assembly.fields | {
         "system": report["system"],
         "recall": report["recall"],
-        "receipt": keeping.keep(keeping.Unwritten(receipt, counted, redact, workspace)),
+        "receipt": receipt_id,
         "notice": " ".join(filter(None, notices)),
         "problems": assembly.problems,
     }
@@ -73,6 +80,11 @@ def cleaned(request: ContextRequest, redact: Filter) -> ContextRequest:
         query = redact(request.query[: limits.MESSAGE_CHARS])[: limits.QUERY_CHARS]
     command = redact(request.command[: limits.TOOL_TEXT_CHARS])[: limits.QUERY_CHARS]
     return replace(request, query=query, command=command, session=storable(request.session))
+
+
+def _remember(caller: Caller, workspace: Workspace, found: set[str]) -> None:
+    if access.allows(caller, workspace, Role.REVIEWER):
+        secrets.remember(workspace, found)
 
 
 def _notice(titles: list[str]) -> str:

@@ -6,6 +6,8 @@ from pydantic import ValidationError
 
 from memoryhub import plugins
 from memoryhub.accounts.callers import Caller
+from memoryhub.config import secrets
+from memoryhub.config.redaction import redactor_for
 from memoryhub.errors import Conflict, NotFound
 from memoryhub.llm.agent.tools import TOOLS
 from memoryhub.phrases import phrase
@@ -46,4 +48,6 @@ def call(caller: Caller, workspace: Workspace, name: str, args: dict[str, Any], 
         arguments = tool.arguments.model_validate(args)
     except ValidationError as error:
         raise InvalidFields({f"args.{key}": text for key, text in problems_of(error.errors()).items()}) from None
+    if tool.writes and tool not in TOOLS:
+        secrets.remember(workspace, secrets.given_away(redactor_for(workspace), args.values()))
     return tool.run(plugins.ToolCall(caller, workspace, session, arguments))

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
+from unicodedata import normalize
 from urllib.parse import quote, quote_plus
 
 from memoryhub.errors import Invalid, TooLarge
@@ -19,9 +20,10 @@ _MIN_PIECE_CHARS = 4
 # As text.cleaning writes them, perhaps escaped since.
 _CUT_MARK = re.compile(r"(?:\s|\\+n)?\[… \d+ characters cut …\](?:\s|\\+n)?|…")
 _LINE_BREAK = r"[ \t]?(?:\r?\n|(?:\\+r)?\\+n)[ \t>]*"  # with the next line's indent or quote mark
+_SPACES = r"[ \t\xa0\u3000]{1,8}"
 _UNSPACED = re.compile(r"[\u3001-\u9fff\uff01-\uff5e]")  # Chinese wraps between any two characters
 _LETTERS = re.compile(r"[^\W_\u0e00-\u0eff\u3001-\ud7af]{2}")  # of scripts that set their words apart
-_ESCAPE = re.compile(r"(?:\\[nrt]|\\u[0-9a-f]{4}|%[0-9a-f]{2}|\[[\d;]+m)\Z")
+_ESCAPE = re.compile(r"(?:\\[nrt]|\\u[0-9a-f]{4}|%[0-9a-f]{2}|\[[\d;]+m|(?<!\S)-[a-z])\Z")  # or the option of -pSECRET
 _CHINESE = re.compile(r"[\u4e00-\u9fff]+")
 _KEY = re.compile(r"(?=.*\d)[!-~]{16,}")
 _CONTEXT_CHARS = 12
@@ -39,7 +41,8 @@ def check(text: str, mask: str) -> None:
 def spellings_of(text: str) -> set[str]:
     """In lower case."""
     unix = text.replace("\r\n", "\n")
-    found = level = {text, unix, unix.replace("\n", "\r\n"), one_line(text)}
+    typed = {normalize("NFC", text), normalize("NFD", text), text.replace("'", "’"), text.replace("’", "'")}
+    found = level = {text, unix, unix.replace("\n", "\r\n"), one_line(text), *typed}
     for _ in range(_ESCAPE_DEPTH):
         level = {json.dumps(each, ensure_ascii=only_ascii)[1:-1] for each in level for only_ascii in (False, True)}
         found = found | level
@@ -118,7 +121,7 @@ def _is_distinctive(text: str) -> bool:
 
 
 def _wrapped(text: str) -> re.Pattern[str] | None:
-    """Finds the text where an editor broke its line. None if it has no place for a break."""
+    """Finds the text where an editor broke its line, or spaced it otherwise. None if it has no place for a break."""
     text = lowered(one_line(text))
     if " " not in text and not _UNSPACED.search(text, 1):
         return None
@@ -126,7 +129,7 @@ def _wrapped(text: str) -> re.Pattern[str] | None:
     for character in text[1:]:
         if _UNSPACED.match(character):
             pattern += f"(?:{_LINE_BREAK})?"
-        pattern += f"(?:{_LINE_BREAK}| )" if character == " " else re.escape(character)
+        pattern += f"(?:{_LINE_BREAK}|{_SPACES})" if character == " " else re.escape(character)
     return re.compile(pattern)
 
 

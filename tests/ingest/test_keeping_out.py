@@ -35,6 +35,14 @@ def test_a_secret_that_was_given_away_is_masked_wherever_it_comes_again(api, run
     assert asked(api, cwd="/no-such-folder/other") == [SECRET]
 
 
+@pytest.mark.parametrize("how", ["prompt", "note"])
+def test_so_is_one_that_a_prompt_or_a_note_gave_away(api, home, how):
+    api.context(f"Connect to {URL}") if how == "prompt" else api.tool("memory_save", text=f"Connect to {URL}")
+    api.tool("memory_save", text=f"Staging takes {SECRET} for ann.")
+    api.ingest(f"$DUMP -uroot -p{SECRET} shop")
+    assert asked(api) == ["$DUMP -uroot -p[REDACTED] shop"] and "marmot" not in stored() + on_disk(home)
+
+
 @pytest.mark.parametrize("word", ["postgres", "test-token", "shop_user", "12345678"])
 def test_a_password_that_is_also_a_word_is_masked_only_where_it_is_one(api, word):
     api.ingest(f"postgres://app:{word}@db/shop", f"Restart {word} now")

@@ -108,7 +108,7 @@ def test_a_profile_candidate_goes_with_the_workspace_that_saved_it(shop, api, ho
     assert "Jane" not in everything(shop, home) and "Reports to [REDACTED]" in everything(shop, home)
 
 
-@pytest.mark.parametrize("word", ["importance", "high", "tags", "memory", "2026", "自动"])
+@pytest.mark.parametrize("word", ["importance", "high", "tags", "memory", "2026", "自动", "项目"])
 def test_our_own_words_are_not_touched(shop, api, word):
     shop.say("Which linter should we choose?", "The linter is ruff.")
     shop.tool("memory_save", title="Linter", text="It is ruff.", tags=["lint"], importance="high")
@@ -116,6 +116,14 @@ def test_our_own_words_are_not_touched(shop, api, word):
     before = shop.files()
     forget(api, text=word)
     assert shop.files() == before
+
+
+def test_a_correction_that_waits_can_still_be_approved(shop, api):
+    for port in (5432, 5433):
+        shop.tool("memory_save", title="Port", text=f"The Heron database port is {port}.")
+    forget(api, text="Heron")
+    ok(api.post(f"proposals/{shop.proposals()[0]['id']}/approve"))
+    assert "The [REDACTED] database port is 5433." in shop.context("database port")["recall"]
 
 
 def test_a_link_is_followed_to_markdown_in_the_project_and_to_nothing_else(shop, api):

@@ -29,6 +29,8 @@ def filter_for(request):
         ("Blue Heron", "A blue sky, and a heron.", "A blue sky, and a heron."),
         ("line one\nline two", "line one\r\nline two; line one line two", "[GONE]; [GONE]"),
         ("Heron 青鹭 7731", "skills/heron-7731/SKILL.md", "skills/[GONE]/SKILL.md"),
+        ("O'Brien", "Ask O’Brien, or O'Brien.", "Ask [GONE], or [GONE]."),
+        ("José", "Ask Jose\u0301.", "Ask [GONE]."),
         ("张三", "请联系张三。张四不在。", "请联系[GONE]。张四不在。"),
         ("a.b*c(d", "aXbbc(d a.b*c(d", "aXbbc(d [GONE]"),
         ("$test!", "a test of $test!", "a test of [GONE]"),
@@ -54,6 +56,7 @@ def test_escaped_text_is_masked_and_json_stays_json(filter_for, text, only_ascii
         ("Blue Heron Ltd", "> Ask Blue Heron \r\n> Ltd first.", "> Ask [GONE] first."),
         ("Blue Heron Ltd", json.dumps("Ask Blue\r\nHeron Ltd."), json.dumps("Ask [GONE].")),
         ("青鹭计划", "- 先问青鹭\n  计划的负责人", "- 先问[GONE]的负责人"),
+        ("Blue Heron", "Blue\xa0Heron, Blue  Heron, Blue\u3000Heron", "[GONE], [GONE], [GONE]"),
         ("Blue Heron", "Paint it blue\n\nHeron is next", "Paint it blue\n\nHeron is next"),
     ],
 )
@@ -89,10 +92,11 @@ def test_what_a_cut_left_of_it_is_masked():
 
 def test_the_door_finds_what_plain_search_finds():
     rng = random.Random(5)
-    for _ in range(300):
+    for _ in range(600):
         text = "".join(rng.choices('abAB鹭 "', k=rng.randint(4, 6)))
         haystack = "".join(rng.choices([*'abAB鹭 "\\', text], k=rng.randint(0, 60)))
-        assert door(text)(haystack) == Scrubber(text, mask=MASK)(haystack)
+        if "  " not in haystack:  # only the search of what is stored allows for other spacing
+            assert door(text)(haystack) == Scrubber(text, mask=MASK)(haystack)
 
 
 def test_the_door_finds_a_text_across_its_windows():

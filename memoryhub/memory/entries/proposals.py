@@ -222,7 +222,9 @@ def _with_entry(proposal: Proposal, text: str) -> str:
     now = timezone.now()
     if proposal.action == Action.CREATE:
         return lifecycle.add(text, _draft_in(proposal), _REASON, now).text
-    unchanged = (entry for entry in entries.parse(text).current if fingerprint(entry.text) == proposal.data["text"])
+    # Forgetting masks the entry and the proposal's copy of it alike.
+    known = {proposal.data["text"], *(fingerprint(entry.text) for entry in entries.parse(proposal.base).entries)}
+    unchanged = (entry for entry in entries.parse(text).current if fingerprint(entry.text) in known)
     if (old := next(unchanged, None)) is None:
         name = one_line(proposal.name, 80)
         raise Conflict(phrase("The entry “%(name)s” changed meanwhile. Reject this, and correct it there.", name=name))

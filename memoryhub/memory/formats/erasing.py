@@ -12,7 +12,8 @@ from memoryhub.store.erasing.scrub import Scrub, around
 _BOOKKEEPING = re.compile(r"(<!-- wb-(?:memory|sunk|distill-batch):[\w =:-]* -->|\[batch:[0-9a-f]{64}])", re.ASCII)
 _LINE_START = re.compile(r"- (?:\d\d:\d\d【自动】|\[[\d-]+] )")
 _OWN_WORDS = re.compile(
-    rf"^({_LINE_START.pattern}|# [\d-]+ 日志（含自动流水）|## {SUMMARY_TITLE} \d\d:\d\d)", re.MULTILINE
+    rf"^({_LINE_START.pattern}|# [\d-]+ 日志（含自动流水）|## {SUMMARY_TITLE} \d\d:\d\d|{entries.DEFAULT_HEADING}$)",
+    re.MULTILINE,
 )
 _OWN_FIELDS = re.compile(r"\b(tags ?[:：]|(?:date|expiry) ?[:：] ?[\d-]*|importance ?[:：] ?\w*)", re.IGNORECASE)
 _OPENING_CHARS = 40
