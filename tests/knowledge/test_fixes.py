@@ -72,6 +72,21 @@ def test_nothing_is_learned_unless_something_is_seen_to_have_helped(base, hint, 
     assert hint() == ""
 
 
+@pytest.mark.parametrize(
+    ("other", "is_a_fix"),
+    [
+        ("git checkout -- build.sh", False),
+        ("rm build.sh", False),
+        ("pip uninstall -y build.sh", False),
+        ("bash build.sh", True),
+        ("conda run -n shop ./build.sh", True),
+    ],
+)
+def test_a_command_that_only_names_the_program_has_not_run_it(base, hint, other, is_a_fix):
+    base.add(turn(1, tools=[run("./build.sh", missing(), False), run(other)]))
+    assert (other in hint()) == is_a_fix
+
+
 def test_what_did_not_help_and_what_ended_a_later_error_are_left_out(base, hint):
     later = run("python load.py", missing("toml"), False)
     base.add(turn(1, tools=[FAILS, run("pip install ruamel"), FAILS, INSTALLS, later, run("pip install toml"), WORKS]))

@@ -27,6 +27,9 @@ _LOOKS = re.compile(
 )
 _VERSIONED = re.compile(r"(pip|python)[\d.]+|py")
 _SELECTS = re.compile(r"-k$|--(?:test\S*pattern|grep|filter|deselect|ignore(?:=|$)|collect-only)", re.IGNORECASE)
+_RUNNERS = {"python", "node", "npx", "bunx", "uvx", "bash", "sh", "zsh", "pwsh", "powershell", "yarn", "pnpm", "bun"}
+_RUNS = {"run", "exec", "dlx", "x"}
+_MOST_PAIRS = 400  # of two calls' commands. Past that, only the very same command is another try
 _COSMETIC = re.compile(r"-[vq]+$|--(?:verbose|quiet|silent|tb|(?:no-)?color|reporter|debug)\b")
 
 
@@ -101,7 +104,10 @@ class Call:
     def retries(self, earlier: "Call") -> bool:
         """Whether this does all that the earlier one was to do, perhaps with other flags or through a wrapper."""
         said = earlier.error.line.lower() if earlier.error else ""
-        return all(any(_does(ran, wanted, said) for ran in self.work) for wanted in earlier.work)
+        changed = set(earlier.work) - set(self.work)
+        if len(changed) * len(self.work) > _MOST_PAIRS:
+            return False
+        return all(any(_does(ran, wanted, said) for ran in self.work) for wanted in changed)
 
     def drops_the_cause(self, earlier: "Call") -> bool:
         """Whether the earlier one's error names a program or a flag that this does without."""
@@ -137,14 +143,22 @@ def _works(command: Command) -> bool:
 def _does(ran: Words, wanted: Words, error: str) -> bool:
     if any(_SELECTS.match(word) and word not in wanted for word in ran):
         return False  # fewer tests passing proves nothing
-    is_about_the_program = re.search(rf"\b(?:{re.escape(wanted[0])}|use {re.escape(ran[0])})\b", error)
-    if is_about_the_program and ran[1:] and ran[1:] == wanted[1:]:
+    names_the_program = rf"\b(?:{re.escape(wanted[0])}|use {re.escape(ran[0])})\b"
+    if ran[1:] and ran[1:] == wanted[1:] and re.search(names_the_program, error):
         return True
     subjects = [file_name(word) for word in wanted if not word.startswith("-")]
     matched = 0
-    for before, word in zip(("", *ran), ran, strict=False):
+    for at, (before, word) in enumerate(zip(("", *ran), ran, strict=False)):
         if matched < len(subjects) and subjects[matched] == (file_name(word) if matched else _program(word)):
+            if not matched and not _runs_the_rest(ran[:at]):
+                return False
             matched += 1
         elif matched and not word.startswith("-") and not before.startswith("--"):
             return False
     return bool(subjects) and matched == len(subjects)
+
+
+def _runs_the_rest(words: Words) -> bool:
+    """As `uv run` and `python -m` do, but not `rm` or `pip uninstall`."""
+    is_runner = bool(words) and words[0] in _RUNNERS and all(word.startswith("-") for word in words[1:])
+    return not words or is_runner or not _RUNS.isdisjoint(words)

@@ -23,7 +23,7 @@ _EXIT = re.compile(
 # An error by its form. The wider list of words below is trusted only where no line has such a form.
 _ERROR = re.compile(
     r"(?:(?i:\berror|\bfatal|\bpanic)|\w(?:Error|Exception)|错误)(?: ?\[\w+\]| [A-Z]+\d+| \(\w+\))? ?[:：]"
-    r"|^(?:ERROR|E:|\[ERROR\]|npm (?:ERR!|error)|error|assert) |\bERR_[A-Z_]{4}"
+    r"|^(?:ERROR|E:|\[ERROR\]|npm (?:ERR!|error)|error|assert|symbol:) |\bERR_[A-Z_]{4}"
     r"|\.\w{1,4}:\d+(?::\d+)?: (?!warning|note|in |\w+Error$)|(?i:command not found|no such file or directory"
     r"|permission denied|is not recognized as)|不是内部或外部命令|无法将.{1,80}项识别为"
 )
@@ -64,14 +64,21 @@ _PATH = re.compile(
 _URL = re.compile(r"\b(?:https?|wss?|ssh)://([\w.-]+)\S*")
 _POSITION = re.compile(r":\d|\(\d+,|:? line \d|['\"]?, line |::")
 _WHERE = re.compile(r"(?:\b(?:from|at|in|by|open directory) ['\"]?|\()$")
-_ABSENT = re.compile(r"(?i)no such|not (?:f[io]u?nd|exist|match|load)|no match|resolve|can't open|找不到|不存在")
+_ABSENT = re.compile(
+    r"(?i)no such|not (?:f[io]u?nd|exist|match|load)|no match|no required module|resolve|can't open|找不到|不存在"
+)
+_LIBRARY = re.compile(r"(?:(?:module|package|resolve|import) ['\"]?|fatal error: )[a-z]", re.IGNORECASE)
 _ID = re.compile(
     r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]+\b|(?<![a-z0-9])(?=[a-f]*\d)[0-9a-f]{6,}\b"
     r"|\b(?:req|request|job|run|trace|session|task|tmp)[_-](?=[a-z]*\d)[a-z0-9]{4,}\b|"
     r"(?:(?<=id[ =:])|(?<=id: ))[\w-]*\d[\w-]*"
     r"|(?<![a-z0-9])(?=(?:[a-z]*\d+[a-z]){3})[a-z0-9]{8,}\b|\d{4}-\d\d-\d\dt[\d:._]+z?"
 )
-_NUMBER = re.compile(r"((?:error|errno|code|status|http(?:/[\d.]+)?)\W{0,3}\d+)|(?<![a-z\d])\d+(?:[.,:]\d+)*(?:m?s\b)?")
+# The group keeps those that name something: an error's code, a library's version, the port of a service that is down.
+_NUMBER = re.compile(
+    r"((?:error|errno|code|status|http(?:/[\d.]+)?)\W{0,3}\d+|\.so(?:\.\d+)+|econnrefused \S{1,50}:\d{1,4}\b)"
+    r"|(?<![a-z\d])\d+(?:[.,:]\d+)*(?:m?s\b)?"
+)
 _COMPARISON = re.compile(r"\bassert|\bexpect\(|\bexpected\b.*\b(?:got|was|to)\b", re.IGNORECASE)
 _BARE = re.compile(r"(?:\w*error|fail(?:ed)?|exception|assert(?:ion)?|expect(?:ed)?|received|to[a-z]+|path|\W|\d)*+")
 
@@ -129,7 +136,10 @@ def general_form(line: str) -> str:
 
     def path(found: re.Match[str]) -> str:
         is_place = _POSITION.match(line, found.end()) or _WHERE.search(line[: found.start()][-16:])
-        return re.split(r"[/\\]", found[0].rstrip("/\\"))[-1] if names_a_file and not is_place else "path"
+        if not names_a_file or is_place:
+            return "path"
+        is_library = any(each.end() == found.start() + 1 for each in _LIBRARY.finditer(line)) and ":" not in found[0]
+        return found[0] if is_library else re.split(r"[/\\]", found[0].rstrip("/\\"))[-1]
 
     form = _ID.sub("0", _PATH.sub(path, line).lower())
     form = re.sub(r"(?<=path)(?::\d+|\(\d+,\d+\))+|\bline \d+", "", form)

@@ -59,7 +59,8 @@ def _offer(request: ContextRequest) -> tuple[list[Passage], str]:
         return [], phrase("No fix is known for this error.")
     now = Call(0, "bash", request.command, alike[0][0].turn.session.cwd)
     failure, (failed, *fix) = next((each for each in alike if now.retries(each[1][0])), alike[0])
-    lines = [f"On {failure.time:%Y-%m-%d}: {wording.code(error.line)}", *wording.account(failed, fix)]
+    then = failed.error or error  # its own output may have expired
+    lines = [f"On {failure.time:%Y-%m-%d}: {wording.code(then.line)}", *wording.account(failed, fix)]
     passage = Passage(
         key_of(error.signature),
         "\n- ".join(lines),
