@@ -119,3 +119,19 @@ def test_headings_rulers_and_the_prompts_own_words_are_not_quoted(base):
     answer = "## Summary of Changes\n\nDone!\n\n★ ───────── The invoice export now streams from `orders_view`."
     base.add(("Speed up the invoice export. The invoice export is slow.", answer))
     assert recall(base, "The invoice export is slow").endswith("→ ★ The invoice export now streams from `orders_view`.")
+
+
+@pytest.mark.parametrize(
+    ("reply", "quoted"),
+    [
+        ("That made no difference.", "pool"),
+        ("问题依旧", "pool"),
+        ("Works now, thanks. Do we still get the nightly report?", "timeout"),
+        ("Great. Unrelated: the mailer still fails on Sundays", "timeout"),
+        ("效果还是不错的，再看看日报", "timeout"),
+    ],
+)
+def test_only_a_complaint_gives_a_turns_place_to_the_next(base, keep_all, reply, quoted):
+    base.add(turn(1, HANG, "I raised the timeout in `ci.yml`."), turn(2, reply, "That is the pool in `conftest.py`."))
+    text = recall(base, "Why do the checkout tests hang again?")
+    assert [word for word in ("timeout", "pool") if word in text] == [quoted]

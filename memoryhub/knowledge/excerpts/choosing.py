@@ -38,10 +38,18 @@ _RULER = re.compile(r"[─━═]{3,}")
 _STILL_WRONG = re.compile(
     r"\bstill\b.{0,30}\b(?:fail|broken|err|crash|hang|wrong|same|not\b|no\b|get|see|happen|there|tim(?:es|ing) out)"
     r"|\bstill \w+n['’]?t|^\W*(?:nope|still)\b|\bsame (?:error|problem|issue|failure|thing|result)|\bno (?:luck|change)"
+    r"|\bmade no difference|[问問][题題]依[旧舊然]|[没沒]有?[变變]化"
     r"|(?:^|\b(?:that|it|this)(?:['’]s)? )(?:also )?(?:did|does|is|has)? ?(?:n['’]?t|not) "
     r"(?:work|help|fix|solve|change)"
-    r"|(?:[还還]是|仍然?|依[然旧舊]).{0,6}(?:不(?![是要用])|没|沒|错|錯|失[败敗]|一[样樣]|[问問][题題]|[无無]法|超[时時]|卡)"
+    r"|(?:[还還]是|仍然?|依[然旧舊]).{0,6}(?:不(?![是要用错錯])|[没沒](?!必要|[问問])|(?<!不)[错錯]|"
+    r"失[败敗]|一[样樣]|[问問][题題]|[无無]法|超[时時]|卡)"
     r"|^.{0,4}(?:不行|[没沒]用|[没沒]有?(?:解[决決]|效果))|同[样樣]的(?:[错錯]|[问問][题題]|[报報][错錯])",
+    re.IGNORECASE,
+)
+# What follows this is another matter, even if it has a "still" in it.
+_CONTENT = re.compile(
+    r"\W*(?:(?:(?:it|that) )?(?:works|worked)|(?:great|perfect|fixed|solved)(?=[.!])|好了|可以了|解[决決]了)"
+    r"(?!.{0,40}(?:but|但))",
     re.IGNORECASE,
 )
 
@@ -77,7 +85,8 @@ class Past:
     @property
     def complains(self) -> bool:
         """Whether its user said that the answer before did not help."""
-        return any(_STILL_WRONG.search(line.text[:200]) for line in islice(own_lines(self.question[:2000]), 1))
+        opening = next((line.text[:200] for line in own_lines(self.question[:2000])), "")
+        return bool(_STILL_WRONG.search(opening)) and not _CONTENT.match(opening)
 
 
 @dataclass(frozen=True, slots=True)

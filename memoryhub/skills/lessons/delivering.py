@@ -45,9 +45,9 @@ def context(request: ContextRequest) -> Contribution:
 def withdrawn(workspace: Workspace) -> Iterator[Withdrawn]:
     """Also in the words in which the user said it. A guess that turned out to be no rule may still be true."""
     retired = Lesson.objects.filter(workspace=workspace.pk, state=LessonState.RETIRED, retires=False)
-    rows = retired.exclude(approved_at=None, outdated_by=None).exclude(decided_at=None)
+    rows = retired.exclude(approved_at=None, outdated_by=None)
     for at, instead, *texts in rows.values_list("decided_at", "outdated_by__text", "text", "sources__quote"):
-        yield from (Withdrawn(at, text, instead or "") for text in texts if text)
+        yield from (Withdrawn(at, text, instead or "") for text in texts if at and text)
 
 
 def key_of(lesson: Lesson) -> str:
