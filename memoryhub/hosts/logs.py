@@ -100,6 +100,10 @@ def _rows(path: Path, skipped: list[str]) -> Generator[Row, None, None]:
     where = gettext("line %(number)s")
     with path.open("rb") as file:
         for number, line in enumerate(_lines(file), 1):
+            if number > limits.IMPORT_FILE_LINES:
+                raise TooLarge(phrase("It has over %(count)s lines.", count=limits.IMPORT_FILE_LINES))
+            if line.isspace() and number > 1:
+                continue
             try:
                 row = parse_row(line, where % {"number": number})
             except TooLarge:

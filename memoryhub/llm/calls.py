@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import ValidationError
 
+from memoryhub import limits
 from memoryhub.config import store
 from memoryhub.config.redaction import redactor_for
 from memoryhub.errors import Refusal
@@ -29,6 +30,8 @@ from .protocols import Answer, Question
 from .schema import ModelSettings
 
 T = TypeVar("T")
+
+_LONGEST_TOKEN = 8  # characters, on average over a reply
 
 _REMEMBERED = timedelta(days=7)
 _FRAME = 100  # tokens, for the headings and tags around the material
@@ -89,6 +92,8 @@ def ask(
     def read(reply: str) -> T:
         if not (text := replies.without_thinking(reply)):
             raise ModelFailure(phrase("The model's reply was blank."), Cause.BLANK)
+        if len(text) > max(limits.REPLY_CHARS, _LONGEST_TOKEN * max_tokens):
+            raise ModelFailure(phrase("The model's reply is far longer than its limit allows."), Cause.INVALID)
         try:
             return parse(replies.redact_reply(text, redact))
         except (ValueError, Refusal) as error:

@@ -40,4 +40,6 @@ def was_truncated(question: Question, reported: int, preset: Preset) -> bool:
     text = _REPEATS.sub(r"\1", question.system + question.prompt)
     narrow = len(text.encode("ascii", "ignore"))
     fewest = narrow / 6 + (len(text) - narrow) * 0.4
-    return _SMALLEST_CONTEXT <= reported < fewest and (preset.drops_prompt_start or (reported + 8) % 1024 <= 16)
+    if preset.drops_prompt_start:
+        return _SMALLEST_CONTEXT // 2 <= reported < fewest
+    return _SMALLEST_CONTEXT <= reported < fewest and (reported + 8) % 1024 <= 16

@@ -14,6 +14,7 @@ from memoryhub.text import blocks
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 _LINK_GROWTH = 12  # a character of an address can take this many once it is escaped
 _STRUCTURE = re.compile(r" {0,3}(#{1,2}(\s|$)|<!--|(=+|-+)\s*$)")
+_NESTING = re.compile(r"(?<![^\r\n])[-*+>\d.) \t]*")
 _MARKUP = re.compile(
     r"(?:`[^`\n─━═]{0,30}+[─━═]{8,}+`|[─━═]{8,}+) ?"  # a drawn line, with its label
     r"|(?P<code>`[^`\n]+`)|!?\[(?P<label>[^\][]{1,200})\]\([^()\s]{0,500}\)|\*\*(?![/*.\s])(?P<bold>.{1,300}?)\*\*"
@@ -36,7 +37,7 @@ def plain(text: str) -> str:
 
 def render(text: str) -> str:
     """HTML that is safe to put in a page, whatever `text` holds. One that would swell out of all measure stays text."""
-    if len(text) <= limits.RENDERED_CHARS and _table_cells(text) <= len(text):
+    if len(text) <= limits.RENDERED_CHARS and max(_table_cells(text), _quoted_lines(text)) <= len(text):
         tokens = _PARSER.parse(text)
         if _link_chars(tokens) <= _LINK_GROWTH * len(text):
             page = _PARSER.renderer.render(tokens, _PARSER.options, {})
@@ -54,6 +55,12 @@ def _table_cells(text: str) -> int:
             width = max(width, line.count("|"))
         cells += width
     return cells
+
+
+def _quoted_lines(text: str) -> int:
+    """At most. Each level of a quotation goes through all the lines that may continue it."""
+    depth = max(each.count(">") for each in _NESTING.findall(text))
+    return depth * (text.count("\n") + text.count("\r"))
 
 
 def _link_chars(tokens: list[Token]) -> int:

@@ -70,9 +70,10 @@ def test_another_encoding_is_refused_rather_than_stored_garbled(encoding, tmp_pa
         read_log(path)
 
 
-def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "IMPORT_LINE_BYTES", 1000)
-    (path := tmp_path / "log").write_bytes(zstandard.compress(b"x" * 5000))
+@pytest.mark.parametrize(("limit", "filler"), [("IMPORT_LINE_BYTES", b"x"), ("IMPORT_FILE_LINES", b"\n")])
+def test_a_file_that_unpacks_past_the_limit_is_refused(limit, filler, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, limit, 1000)
+    (path := tmp_path / "log").write_bytes(zstandard.compress(filler * 5000))
     with pytest.raises(TooLarge):
         read_log(path)
 

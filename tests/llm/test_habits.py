@@ -111,6 +111,20 @@ def test_a_silently_truncated_prompt_fails_until_the_context_size_is_given(api, 
     assert ("found the rule" in verdicts[0], "failed a test review" in verdicts[1]) == (True, True)
 
 
+def test_ollamas_smallest_context_is_noticed_too(provide, model):
+    provide(preset="ollama")
+    model.context = 2048
+    with pytest.raises(ModelFailure, match="read only 1026"):
+        ask(prompt=LONG)
+
+
+def test_a_reply_far_past_its_limit_is_refused(provide, model):
+    provide()
+    model.say("token=a " * 30_000)
+    with pytest.raises(ModelFailure, match="far longer"):
+        ask()
+
+
 def test_a_fitted_question_keeps_its_instructions_and_stays_within_the_context():
     chance = random.Random(1)
     for _ in range(200):

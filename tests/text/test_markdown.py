@@ -63,6 +63,7 @@ def test_a_cut_fits_its_limit():
         lambda n: ("|a" * 250 + "\n" + "|-" * 250 + "\n" + "x\n" * 250 + "\n") * 5 * n,
         lambda n: ("> " + "|a" * 250 + "\r> " + "|-" * 250 + "\r" + "> x\r" * 250 + "\r") * 5 * n,
         lambda n: "*a* " * 60_000 * n,
+        lambda n: "> " * 18 + "a\n" + "b\n" * 9000 * n,
     ],
 )
 def test_text_that_would_swell_is_shown_as_it_is(swelling, scale):

@@ -6,13 +6,12 @@ from typing import Any
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from memoryhub import limits
 from memoryhub.jobs.kinds import Wait
 from memoryhub.journal.learning import TASK_MARK
 from memoryhub.llm.agent import answering, offer
 from memoryhub.llm.protocols import usage_of
 from memoryhub.plugins import Tool, ToolCall
-
-_REPLY_CHARS = 200_000
 
 
 class _Next(BaseModel):
@@ -23,7 +22,7 @@ class _Next(BaseModel):
 class _Submit(BaseModel):
     task: int = Field(ge=0, lt=2**63, description="The number that learn_next gave.")
     reply: str | dict[str, Any] | list[Any] = Field(
-        max_length=_REPLY_CHARS, description="The reply, in the format that the task asks for."
+        max_length=limits.REPLY_CHARS, description="The reply, in the format that the task asks for."
     )
     # For a host's plugin, which knows these.
     failed: SkipJsonSchema[bool] = False  # then `reply` is the error
