@@ -142,6 +142,11 @@ def test_stdio_saves_into_the_hosts_project_and_not_where_it_was_started(told_by
     assert not hub.items("workspaces", cwd=elsewhere)
 
 
+def test_stdio_reads_a_relative_cwd_from_the_project(hub, project):
+    assert not save(started_in(hub, project), cwd=".").is_error
+    assert "77" in hub.tool("memory_search", cwd=project, q="narwhal")["text"]
+
+
 def test_stdio_saves_nothing_into_the_home_folder_or_from_an_ignored_one(hub, project):
     assert "Give cwd" in save(started_in(hub, hub.user_home)).content[0].text
     (project / ".memoryhub-ignore").touch()

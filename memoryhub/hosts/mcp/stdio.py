@@ -37,6 +37,8 @@ def serve(connection: Connection) -> None:
             return _own_definitions()
 
     def call(context: server.Context, name: str, body: dict[str, Any], roots: Sequence[str]) -> dict[str, Any]:
+        if isinstance(given := body.get("cwd"), str) and not locations.parse(given).is_absolute():  # such as "."
+            body = body | {"cwd": os.path.normpath(Path(_project(roots), Path(given).expanduser()))}
         folder = body["cwd"] if isinstance(body.get("cwd"), str) else _project(roots)
         if checkout.is_ignored(folder):
             raise Forbidden(phrase("Left out because of a %(name)s file.", name=kept_out.MARKER))
