@@ -21,6 +21,11 @@ class Form(forms.Form):
         return form.cleaned_data
 
 
+def changed_on_the_page(request: HttpRequest, values: dict[str, Any]) -> dict[str, Any]:
+    """Without those that equal their `was:` field: sending them would undo what someone has changed meanwhile."""
+    return {key: value for key, value in values.items() if str(value) != request.POST.get(f"was:{key}")}
+
+
 class Text(forms.CharField):
     """As it was typed, but storable and with LF line ends."""
 

@@ -1,8 +1,11 @@
 """Finding sessions by what was said or run in them, and by day."""
 
+import json
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
+from functools import reduce
+from operator import or_
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
@@ -48,4 +51,11 @@ def items(sessions: Iterable[Session], query: str) -> list[Item]:
 
 
 def _events(query: str) -> QuerySet[Event]:
-    return Event.objects.filter(*(Q(text__icontains=word) for word in query.split()[:_MOST_WORDS]), kind__in=_SEARCHED)
+    return Event.objects.filter(*map(_has, query.split()[:_MOST_WORDS]), kind__in=_SEARCHED)
+
+
+def _has(word: str) -> Q:
+    """A call's arguments are stored as JSON, and SQLite ignores the case of ASCII letters only."""
+    spellings = {word, json.dumps(word, ensure_ascii=False)[1:-1]}
+    spellings |= set() if word.isascii() else {word.lower(), word.upper(), word.capitalize()}
+    return reduce(or_, (Q(text__icontains=each) for each in sorted(spellings)))

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from memoryhub.config import store
 from memoryhub.config.schema import options_of
+from memoryhub.forms import changed_on_the_page
 from memoryhub.validation import InvalidFields, problems_of
 from memoryhub.web import pages
 from memoryhub.web.routes import caller_of
@@ -53,13 +54,13 @@ def save_route(request: HttpRequest) -> HttpResponse:
     values = RouteForm.read(request)
     cap = values["dailyTokenCap"]
     changes = values | {"dailyTokenCap": int(cap) if cap.isdecimal() and len(cap) < 20 else cap}
+    changes = changed_on_the_page(request, changes | ({} if values["provider"] else {"model": ""}))
     try:
-        routes.update_settings(
-            caller_of(request), ModelSettings, changes | ({} if values["provider"] else {"model": ""})
-        )
+        routes.update_settings(caller_of(request), ModelSettings, changes)
     except InvalidFields as invalid:
         problems = {key or "model": text for key, text in invalid.problems.items()}
-        return render(request, "llm/route_form.html", _route_form(values) | {"problems": problems})
+        was = {key: request.POST.get(f"was:{key}", "") for key in values}
+        return render(request, "llm/route_form.html", _route_form(values) | {"problems": problems, "was": was})
     return pages.done(request, reverse("llm:index"), _("Saved."))
 
 
@@ -127,6 +128,7 @@ def _route_form(values: dict[str, Any]) -> dict[str, Any]:
     saved = list(Provider.objects.all())
     return {
         "route": values,
+        "was": {key: values[key] for key in RouteForm.base_fields},
         "about": {key: option.about for key, option in options_of(ModelSettings).items()},
         "providers": saved,
         "provider_is_missing": values["provider"] and values["provider"] not in [each.name for each in saved],

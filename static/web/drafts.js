@@ -1,6 +1,6 @@
 // data-draft="key": what is typed or ticked there outlives moving on, a reload and other decisions, in this tab.
 // data-saves: once this form has been accepted, its drafts are dropped. data-abandons: a click here drops them.
-// data-reopens: this hidden form is shown again if it has a draft.
+// data-reopens: this hidden form, or closed <details>, is shown again if it has a draft.
 "use strict";
 
 const drafts = {
@@ -18,22 +18,37 @@ const drafts = {
   dropWithin(form) {
     for (const field of form.querySelectorAll("[data-draft]")) sessionStorage.removeItem(`draft:${field.dataset.draft}`);
   },
+  // The one stretch of `before` that differs in `after`, and the lines that stand there now.
+  change(before, after) {
+    let [start, end, last] = [0, before.length, after.length];
+    while (start < Math.min(end, last) && before[start] === after[start]) start++;
+    while (start < Math.min(end, last) && before[end - 1] === after[last - 1]) [end, last] = [end - 1, last - 1];
+    return { start, end, lines: after.slice(start, last) };
+  },
   // The text may have changed under the edit. Sending the edit as it was would take that change back unseen.
   rebased({ value, base }, now) {
-    const [before, after] = [base.split("\n"), now.split("\n")];
-    const lines = value.split("\n").filter((line) => after.includes(line) || !before.includes(line));
-    after.forEach((line, index) => {
-      if (before.includes(line) || lines.includes(line)) return;
-      const above = after.slice(0, index).findLast((each) => each && lines.includes(each));
-      lines.splice(lines.lastIndexOf(above) + 1, 0, line);
-    });
-    return lines.join("\n");
+    if (base === now || value === now) return value;
+    const [before, ours, theirs] = [base, value, now].map((text) => text.split("\n"));
+    const changes = [theirs, ours].map((after) => drafts.change(before, after));
+    const [first, second] = changes.sort((a, b) => a.start - b.start || a.end - b.end);
+    if (first.end <= second.start) {
+      toast(words.merged, "good");
+      before.splice(second.start, second.end - second.start, ...second.lines);
+      before.splice(first.start, first.end - first.start, ...first.lines);
+      return before.join("\n");
+    }
+    toast(words.clashed, "bad"); // the server saves no text that has these markers
+    const { start, end, lines } = drafts.change(ours, theirs);
+    const clash = [`<<<<<<< ${words.yours}`, ...ours.slice(start, end), "=======", ...lines, `>>>>>>> ${words.theirs}`];
+    return [...ours.slice(0, start), ...clash, ...ours.slice(end)].join("\n");
   },
   restore(within = document) {
     for (const field of within.querySelectorAll("[data-draft]")) {
       const kept = drafts.get(field.dataset.draft);
-      if (kept) field.closest("[data-reopens]")?.removeAttribute("hidden");
+      const folded = kept && field.closest("[data-reopens]");
+      if (folded) Object.assign(folded, { hidden: false, open: true });
       if (drafts.isBox(field)) field.checked = kept !== null;
+      else if (field.matches("select")) field.value = kept?.value ?? field.value;
       else if (!field.matches("textarea")) field.value = kept?.value ?? field.defaultValue;
       else {
         field.value = kept ? drafts.rebased(kept, field.defaultValue) : field.defaultValue;

@@ -92,6 +92,9 @@ switcher?.addEventListener("formdata", ({ formData }) => {
     for (const [name, value] of new FormData(form)) if (value && name !== "workspace") formData.append(name, value);
   }
 });
+document.querySelector("form.language")?.addEventListener("formdata", ({ formData }) => {
+  formData.set("next", location.pathname + location.search);
+});
 
 // data-key="a": that key presses the control, or goes to the field
 document.addEventListener("keydown", (event) => {

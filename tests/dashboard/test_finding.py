@@ -14,9 +14,9 @@ def listed(site, **filters):
     return [session.key for session in site.get("/sessions/", filters).context["page"]]
 
 
-@pytest.mark.parametrize("query", ["floats NEVER", "浮点", "pytest money", "100%_sure"])
+@pytest.mark.parametrize("query", ["floats NEVER", "浮点", "pytest money", "100%_sure", "src\\app", "ärger"])
 def test_sessions_are_found_by_what_a_later_turn_holds(api, site, query):
-    ran = [{"name": "bash", "arguments": {"command": "pytest tests/money.py"}}]
+    ran = [{"name": "bash", "arguments": {"command": "pytest tests/money.py C:\\src\\app ÄRGER"}}]
     api.ingest("Hello", turn(2, "Money is never kept in floats, 不用浮点数", "I am 100%_sure.", tools=ran))
     api.ingest("Hello", "Never mind", "It floats, 100% sure", session="other")
     assert listed(site, q=query) == ["s1"]

@@ -117,6 +117,11 @@ def test_wrong_values_that_an_earlier_release_stored_load_and_hold_up_no_other_c
     assert 'value="25.0"' in site.get("/settings/knowledge/").text
 
 
+@pytest.mark.parametrize("pattern", [r"\d", "[0-9]+"])
+def test_a_pattern_that_masks_every_number_is_refused(api, pattern):
+    assert api.patch("settings/knowledge", {"redact": {"patterns": [pattern]}}).status_code == 422
+
+
 def test_reset_saves_no_other_edit_and_keeps_it_in_the_form(api, site):
     api.configure("stepwise", {"maxTokens": 100})
     form = form_of(site.get("/settings/stepwise/")) | {"enabled": "on", "maskOverChars": "555", "maxTokens": "7"}

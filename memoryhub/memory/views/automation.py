@@ -4,6 +4,7 @@ from django.utils.translation import gettext as _
 from memoryhub.config import store
 from memoryhub.config.schema import options_of, values_of
 from memoryhub.errors import Conflict
+from memoryhub.forms import changed_on_the_page
 from memoryhub.jobs import queue
 from memoryhub.llm import routes
 from memoryhub.llm.models import Provider
@@ -40,7 +41,8 @@ def index(request: HttpRequest, workspace: Workspace) -> HttpResponse:
 @action(Role.ADMIN)
 def switch(request: HttpRequest, workspace: Workspace) -> HttpResponse:
     values = values_of(store.load(MemorySettings, workspace))
-    changes = {key: new for key, new in AutomationForm.read(request).items() if new != values[key]}
+    typed = changed_on_the_page(request, AutomationForm.read(request))
+    changes = {key: new for key, new in typed.items() if new != values[key]}
     routes.update_settings(caller_of(request), MemorySettings, changes, workspace)
     return done(request, address("automation", workspace), _("Saved. It applies from now on."))
 

@@ -35,12 +35,14 @@ def detail(request: HttpRequest, workspace: Workspace, key: str) -> HttpResponse
         raise _gone()
     chain, pins = document.chain(entry), folder.read(PINNED).text
     pinned = [version for version in chain if editing.is_pinned(version, pins)]
+    namesakes = [other for other in document.current if other.title == entry.title and other not in chain]
     about = {
         "line": lifecycle.marker_line(entry),
         "successor": next((other for other in chain if other.is_current and other is not entry), None),
         "is_pinned": entry in pinned,
         "has_stale_pin": pinned and not any(version.is_current for version in pinned),
-        "draft": f"entry-{workspace.pk}-{chain[0].text_key}",
+        # By its title where that is its own, so that what was typed outlives a change to its text.
+        "draft": f"entry-{workspace.pk}-{entry.text_key if namesakes else entries.title_key(chain[0].title)}",
     }
     return show(request, "entry", workspace, entry=entry, chain=chain, **about)
 

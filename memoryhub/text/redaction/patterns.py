@@ -15,6 +15,7 @@ _WINDOW_BYTES = 2048
 _ORDINARY = (
     "Please fix this bug, then run all of our tests.",
     "PLEASE FIX IT AND TEST.",
+    "Step 2 of this build took 15 seconds.",
     "请先修好这个问题，再运行测试。",
 )
 

@@ -36,7 +36,8 @@ async function showDetails(row) {
 function arrive({ reveal }) {
   const { decided, verdict } = document.getElementById("lessons").dataset;
   const ids = decided.split(" ").filter(Boolean);
-  for (const id of ids) drafts.drop(`lesson-${id}-`);
+  const keepsEdit = verdict === "reject" || verdict === "undo"; // it may be wanted after all
+  for (const id of ids) drafts.drop(`lesson-${id}-${keepsEdit ? "tick" : ""}`);
   drafts.restore();
   for (const editor of document.querySelectorAll(".editor")) {
     editor.hidden = ![...editor.querySelectorAll("[data-draft]")].some(drafts.isChanged);
