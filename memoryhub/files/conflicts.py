@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from memoryhub.errors import Conflict
+from memoryhub.errors import Conflict, Invalid
 from memoryhub.phrases import phrase
 from memoryhub.text.blocks import lines_outside_fences
 
@@ -19,6 +19,12 @@ def has_markers(text: str) -> bool:
     if any(_TOPIC.search(line) for line in lines if not _MARKER.fullmatch(line)):
         lines = [line for _index, line in lines_outside_fences(lines)]
     return len({line[0] for line in lines if _MARKER.fullmatch(line)}) > 1
+
+
+def refuse_markers(text: str) -> None:
+    """For a text that is about to be saved."""
+    if has_markers(text):
+        raise Invalid(phrase("The text holds merge-conflict markers. Take them out, or indent them."))
 
 
 def require_merged(path: Path, text: str) -> str:

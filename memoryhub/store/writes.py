@@ -7,10 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from memoryhub.errors import Invalid
 from memoryhub.files import conflicts, storage
 from memoryhub.files.storage import Snapshot
-from memoryhub.phrases import phrase
 from memoryhub.store import versions
 from memoryhub.store.models import Cause, Key, Source
 
@@ -53,5 +51,4 @@ def record(key: Key, sources: Iterable[Source]) -> None:
 
 def _check(file: Snapshot, text: str) -> None:
     conflicts.require_merged(file.path, file.text)
-    if conflicts.has_markers(text):
-        raise Invalid(phrase("The text holds merge-conflict markers. Take them out, or indent them."))
+    conflicts.refuse_markers(text)

@@ -79,9 +79,12 @@ def covers(known: str, new: str) -> bool:
 
 
 def has_more_than(old: str, new: str) -> bool:
-    """Whether `old` has a claim, or bans one thing among others, on which `new` has nothing to say."""
+    """Whether `old` has an order, or bans one thing among others, on which `new` has nothing to say."""
     reach = _read(new).reach
-    for claim in _read(old).claims:
+    for place, claim in enumerate(_read(old).claims):
+        is_order = not place or claim.denied or claim.tokens[0] == "and" or {"ALWAYS", "USE"} & set(claim.tokens)
+        if not is_order or claim.tokens[0] in ("so", "it", "it's"):  # a reason, most likely
+            continue
         parts = " ".join(claim.tokens).split(" or ") if claim.denied else [" ".join(claim.tokens)]
         if any((words := words_in(part.split())) and reach.isdisjoint(words) for part in parts):
             return True
@@ -123,7 +126,8 @@ def _read(text: str) -> _Statement:
     words = frozenset(words_in(tokens))
     near = (NEAR_SYNONYMS.get(word, frozenset()) | (RIVALS[word].all if word in RIVALS else set()) for word in words)
     later = frozenset(words_in(tokens[tokens.index("再") :]) if "先" in tokens and "再" in tokens else ())
-    return _Statement(claims, tokens, words, wanted, refused, words.union(*near), _SIGN.findall(text), later)
+    signs = sorted(_SIGN.findall(text), key=lambda sign: sign if sign[0] == "-" else "")  # flags go in any order
+    return _Statement(claims, tokens, words, wanted, refused, words.union(*near), signs, later)
 
 
 def _missing(words: Set[str], among: Set[str]) -> set[str]:

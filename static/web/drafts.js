@@ -8,6 +8,7 @@ const drafts = {
   isChanged: (field) => (drafts.isBox(field) ? field.checked : field.value !== field.defaultValue),
   get: (key) => JSON.parse(sessionStorage.getItem(`draft:${key}`)),
   keep(field) {
+    field.setCustomValidity(field.value.includes(`<<<<<<< ${words.yours}`) ? words.clashed : "");
     const kept = { value: field.value, base: field.defaultValue, version: field.dataset.version };
     if (drafts.isChanged(field)) sessionStorage.setItem(`draft:${field.dataset.draft}`, JSON.stringify(kept));
     else sessionStorage.removeItem(`draft:${field.dataset.draft}`);
@@ -16,7 +17,10 @@ const drafts = {
     for (const key of Object.keys(sessionStorage)) if (key.startsWith(`draft:${prefix}`)) sessionStorage.removeItem(key);
   },
   dropWithin(form) {
-    for (const field of form.querySelectorAll("[data-draft]")) sessionStorage.removeItem(`draft:${field.dataset.draft}`);
+    for (const field of form.querySelectorAll("[data-draft]")) {
+      sessionStorage.removeItem(`draft:${field.dataset.draft}`);
+      field.setCustomValidity("");
+    }
   },
   // The one stretch of `before` that differs in `after`, and the lines that stand there now.
   change(before, after) {
@@ -37,7 +41,7 @@ const drafts = {
       before.splice(first.start, first.end - first.start, ...first.lines);
       return before.join("\n");
     }
-    toast(words.clashed, "bad"); // the server saves no text that has these markers
+    toast(words.clashed, "bad");
     const { start, end, lines } = drafts.change(ours, theirs);
     const clash = [`<<<<<<< ${words.yours}`, ...ours.slice(start, end), "=======", ...lines, `>>>>>>> ${words.theirs}`];
     return [...ours.slice(0, start), ...clash, ...ours.slice(end)].join("\n");

@@ -69,6 +69,15 @@ def test_a_retracted_entry_is_not_quoted_from_an_earlier_turn(fact, answer, prom
     assert "kiln-7" in api.context(prompt)["recall"]
 
 
+def test_the_turn_that_says_it_is_no_longer_true_is_still_quoted(api, run_jobs):
+    answer = "The staging server kiln-7 was shut down last week, so send deploys through `make ship` to kiln-9."
+    api.ingest(turn(1, "Is the staging server kiln-7?", answer))
+    run_jobs()
+    api.tool("memory_save", title="Host", text="The staging server is kiln-7.")
+    ok(api.post(f"proposals/{api.tool('memory_retract', entry='Host')['id']}/approve"))
+    assert "kiln-9" in api.context("Which staging server do deploys go to?")["recall"]
+
+
 def test_a_retired_lesson_is_not_quoted_until_it_is_brought_back(api, run_jobs):
     api.configure("knowledge", {"salience": {"minScore": 0}})
     rule, prompt = "Always squash feature branches before merging.", "How do we merge feature branches?"

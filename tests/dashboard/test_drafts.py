@@ -25,10 +25,11 @@ def test_an_edit_and_a_change_elsewhere_in_the_file_are_both_kept_whole(server, 
     file.write_text(saved := file.read_text("utf-8").replace("make deploy", "make release"), "utf-8")
     page.reload()
     assert "<<<<<<< Your edit\nmake ship\n=======\nmake release\n>>>>>>>" in editor.input_value()
-    editor.press("Control+Enter")
-    expect(page.locator("#toasts")).to_contain_text("conflict markers")
-    assert file.read_text("utf-8") == saved
-    page.problems.clear()  # the browser logs the refusal
+    assert not editor.evaluate("field => field.form.checkValidity()")
+    editor.fill(saved.replace("make release", "make both"))
+    with page.expect_navigation():
+        editor.press("Control+Enter")
+    assert file.read_text("utf-8") == saved.replace("make release", "make both")
 
 
 def test_a_correction_outlives_a_change_of_its_entry(server, page):

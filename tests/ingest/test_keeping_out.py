@@ -43,7 +43,7 @@ def test_so_is_one_that_a_prompt_or_a_note_gave_away(api, home, how):
     assert asked(api) == ["$DUMP -uroot -p[REDACTED] shop"] and "marmot" not in stored() + on_disk(home)
 
 
-@pytest.mark.parametrize("word", ["postgres", "test-token", "shop_user", "12345678"])
+@pytest.mark.parametrize("word", ["postgres", "test-token", "shop_user", "12345678", "argon2id", "HMAC-SHA256"])
 def test_a_password_that_is_also_a_word_is_masked_only_where_it_is_one(api, word):
     api.ingest(f"postgres://app:{word}@db/shop", f"Restart {word} now")
     assert asked(api) == ["postgres://app:[REDACTED]@db/shop", f"Restart {word} now"]

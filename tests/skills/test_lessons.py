@@ -52,7 +52,13 @@ def test_a_person_writes_a_rule_or_a_procedure_and_retires_it(team):
 
 @pytest.mark.parametrize(
     ("body", "status"),
-    [({"text": " "}, 422), ({"text": "x" * 10_001}, 413), ({"skill": "../up"}, 422), ({"skill": "mine"}, 409)],
+    [
+        ({"text": "<<<<<<< a\nb\n=======\nc"}, 422),
+        ({"text": " "}, 422),
+        ({"text": "x" * 10_001}, 413),
+        ({"skill": "../up"}, 422),
+        ({"skill": "mine"}, 409),
+    ],
 )
 def test_a_refused_lesson_changes_nothing(team, body, status):
     team.write("mine", owned=False)
@@ -126,6 +132,21 @@ def test_a_change_to_one_clause_warns_that_the_others_go_too(team, rule, later):
     assert [rule in warning for warning in lesson["warnings"]] == [True] and team.written() == [rule]
 
 
+@pytest.mark.parametrize(
+    ("rule", "later"),
+    [
+        ("Always squash commits, so history stays clean.", "Never squash commits."),
+        ("Always squash commits. It keeps history clean.", "Never squash commits."),
+        ("以后都用 npm，保持一致。", "以后都用 pnpm。"),
+    ],
+)
+def test_a_reason_is_no_other_clause(team, rule, later):
+    team.teach(rule)
+    team.api.configure("distill", {"autoApply": True})
+    team.say(later)
+    assert team.written() == [later]
+
+
 def test_saying_again_what_was_edited_into_its_opposite_proposes_going_back(team):
     team.say(NPM)
     edited = ok(team.judge("approve", NPM, text="Always use pnpm to install packages."))
@@ -164,6 +185,8 @@ def test_a_proposal_that_takes_the_last_lesson_takes_the_skill_until_it_is_undon
         ("## Don'ts\n\n1. Push to main\n2. Use default exports\n## Do\n- Sign commits", PUSH, "Never sign commits."),
         ("**NEVER use:**\n\n* default exports\n* yarn", "Never use yarn.", "Always use default exports."),
         ("- Avoid:\n  - Push to main\n- Use default exports", PUSH, "Never use default exports."),
+        ("## Forbidden\n- You must never push to main\n\n**Do**\n\n- Sign commits", PUSH, "Never sign commits."),
+        ("## Anti-patterns\n- Use pnpm instead of npm", "Always use pnpm instead of npm.", "Never use pnpm."),
         ("- ❌ Push to main\n- ✅ Use default exports", PUSH, "Never use default exports."),
         ("## 禁止事项\n- 修改生产数据库\n- 不要使用 yarn", "以后不要修改生产数据库。", "以后都使用 yarn。"),
     ],

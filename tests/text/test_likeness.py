@@ -7,6 +7,7 @@ from memoryhub.text.sentences import split_sentences
 
 PAIRS = {
     Relation.SAME: """
+Always run `pytest -x -q` before committing. | Always run `pytest -q -x` before committing.
 Always use pnpm in this repo. | From now on, please use pnpm
 Always use pnpm to install packages. | From now on use pnpm, not npm.
 Install dependencies with pnpm. | The package manager is pnpm.

@@ -74,6 +74,8 @@ def test_memory_that_went_with_a_deleted_clone_is_offered_again(api, repository,
     api.tool("memory_save", old, title="Queue", text="The queue holds 77 jobs.")
     commit(old)
     slug_of(api, new := clone(old, tmp_path / "again", REMOTE))
+    api.tool("memory_save", new, title="Host", text="Staging is called heron.")
+    ok(api.post(f"proposals/{api.tool('memory_retract', new, entry='Host')['id']}/approve"))
     api.tool("memory_save", new, title="Kiln", text="The kiln uses port 7412.")
     api.tool("memory_save", new, kind="pin", text="Deploy on Tuesdays only.")
     shutil.rmtree(old)

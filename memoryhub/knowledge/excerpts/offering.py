@@ -11,7 +11,7 @@ from memoryhub.journal.models import Turn
 from memoryhub.knowledge.catalogue import indexing
 from memoryhub.knowledge.excerpts import choosing
 from memoryhub.knowledge.excerpts.choosing import Excerpt, Past
-from memoryhub.knowledge.excerpts.withdrawing import without_withdrawn
+from memoryhub.knowledge.excerpts.withdrawing import withdraw
 from memoryhub.knowledge.fixes.calls import Call
 from memoryhub.knowledge.models import Catalogue, Document
 from memoryhub.knowledge.schema import KnowledgeSettings
@@ -62,7 +62,7 @@ def _offer(request: ContextRequest, config: KnowledgeSettings) -> tuple[list[Pas
         return missed, phrase("No earlier turn is close enough to the prompt.")
     turns = choosing.outcomes(matches, shelf.following)
     shelf.add_commands(turns)
-    turns = without_withdrawn(turns, request.withdrawn())
+    withdraw(turns, request.withdrawn())
     budget = int(config.recall.excerpt_chars * min(matches[0][0] / _SURE, 1))
     chosen = choosing.choose(turns, close.weights, budget, request.sent)
     return list(map(shelf.passage, chosen)), "" if chosen else phrase("The closest turns have nothing new to add.")

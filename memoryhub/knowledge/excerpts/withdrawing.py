@@ -11,21 +11,18 @@ from memoryhub.text.statements import Statement, statements, subject_of
 _NEWEST = 200  # withdrawals that are looked at
 _READ_CHARS = 2000  # of each
 _SHARED = 0.75  # of a withdrawn sentence's subject, in a line that repeats it
+_FILLED = 0.6  # of that line: one that says much more may be the very news that it no longer holds
 
 _Sentence = tuple[str, Mapping[str, float]]  # with its subject
 
 
-def without_withdrawn(turns: Sequence[Excerpt], withdrawn: Sequence[Withdrawn]) -> list[Excerpt]:
-    """Takes lines out, and a whole turn if its title is one. What was said after the withdrawal stands."""
+def withdraw(turns: Sequence[Excerpt], withdrawn: Sequence[Withdrawn]) -> None:
+    """Takes out lines and titles. What was said after the withdrawal stands."""
     newest = sorted(set(withdrawn), key=lambda each: each.at)[-_NEWEST:]
-    kept = []
     for turn in turns:
-        gone = [sentence for each in newest if each.at >= turn.past.time for sentence in _sentences(each)]
-        if gone:
+        if gone := [sentence for each in newest if each.at >= turn.past.time for sentence in _sentences(each)]:
             turn.past.lines = [line for line in turn.past.lines if not _repeats(line, gone)]
-        if not _repeats(Line.of(Statement(turn.title), 0), gone):
-            kept.append(turn)
-    return kept
+            turn.title = "" if _repeats(Line.of(Statement(turn.title), 0), gone) else turn.title
 
 
 @lru_cache(maxsize=4 * _NEWEST)
@@ -38,6 +35,7 @@ def _sentences(withdrawn: Withdrawn) -> list[_Sentence]:
 def _repeats(line: Line, sentences: Sequence[_Sentence]) -> bool:
     return any(
         sum(subject[term] for term in line.terms & subject.keys()) >= _SHARED * sum(subject.values())
+        and len(subject) >= _FILLED * len(subject_of(line.text))
         and likeness.values_in(text) <= likeness.values_in(line.text)
         and not likeness.compare(text, line.text).conflicts
         for text, subject in sentences

@@ -1,7 +1,7 @@
 """Facts from another program's memory, or from a folder that has gone. Each waits in the inbox."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from django.utils import timezone
 
@@ -18,6 +18,7 @@ from memoryhub.memory.schema import MemorySettings
 from memoryhub.notes import Note
 from memoryhub.phrases import phrase
 from memoryhub.review.models import Action, Proposal
+from memoryhub.store import versions
 from memoryhub.text.cleaning import cut_middle, one_line
 from memoryhub.workspaces.models import Workspace
 
@@ -42,14 +43,26 @@ def propose_notes(caller: Caller, workspace: Workspace, notes: Sequence[Note]) -
 
 
 def propose_lost(workspace: Workspace) -> None:
-    """Offer again what was saved into a deleted checkout. We cannot know what was edited there, so a person decides."""
+    """Offer again what was saved into a deleted checkout. We cannot know of hand edits there, so a person decides."""
     folder = Folder(workspace)
     present = "\n".join(folder.read(name).text for name in (MEMORY, PINNED, COLD))
-    saved = Trace.objects.filter(workspace=workspace, kind__in=[Trace.Kind.ENTRY, Trace.Kind.PIN], proposed=False)
-    for trace in reversed(saved.order_by("-pk")[:_MOST_LOST]):
-        if trace.text not in present:
-            text = _PIN_START.sub("", trace.text) if trace.kind == Trace.Kind.PIN else trace.text
-            _propose(workspace, _draft(trace.title or one_line(text, 80), text, Metadata((), trace.day)), trace.session)
+    titles = {entry.title for entry in entries.parse(folder.read(MEMORY).text).entries}
+    for draft, session in list(_saved(folder))[-_MOST_LOST:]:
+        if draft.body not in present and draft.title not in titles:
+            _propose(workspace, draft, session)
+
+
+def _saved(folder: Folder) -> Iterator[tuple[lifecycle.Draft, str]]:
+    """The last version has every correction and retraction. What was only added since has its trace."""
+    last = versions.of(folder.key(folder.path(MEMORY))).first()
+    for entry in entries.parse(last.text).current if last else ():
+        if entry.heading_line is not None and entry.body:
+            yield _draft(one_line(entry.title, 80), entry.body, entry.metadata), ""
+    traces = Trace.objects.filter(workspace=folder.workspace, proposed=False).order_by("pk")
+    for trace in traces.filter(kind__in=[Trace.Kind.ENTRY, Trace.Kind.PIN]):
+        if (is_pin := trace.kind == Trace.Kind.PIN) or not last or trace.created_at > last.created_at:
+            text = _PIN_START.sub("", trace.text) if is_pin else trace.text
+            yield _draft(trace.title or one_line(text, 80), text, Metadata((), trace.day)), trace.session
 
 
 def _draft(title: str, text: str, metadata: Metadata) -> lifecycle.Draft:

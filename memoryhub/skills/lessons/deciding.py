@@ -10,7 +10,7 @@ from django.utils import timezone
 from memoryhub.config.redaction import redactor_for
 from memoryhub.database import write_transaction
 from memoryhub.errors import Conflict, Invalid, TooLarge
-from memoryhub.files import storage
+from memoryhub.files import conflicts, storage
 from memoryhub.phrases import phrase
 from memoryhub.review.models import Proposal, State
 from memoryhub.skills.document import check_name
@@ -33,6 +33,7 @@ def version_of(lesson: Lesson) -> str:
 def checked_text(workspace: Workspace, text: str) -> str:
     if len(text) > LESSON_CHARS:
         raise TooLarge(phrase("This is too long: the limit is %(limit)s.", limit=LESSON_CHARS))
+    conflicts.refuse_markers(text)  # once it is indented under its bullet, they would pass
     if not (text := items.normal(redactor_for(workspace)(storable(text)))):
         raise Invalid(phrase("text is empty. Write the rule, or reject the lesson."))
     return text

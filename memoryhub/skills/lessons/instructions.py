@@ -16,6 +16,7 @@ from memoryhub.skills.document import Document
 from memoryhub.skills.library.shelves import gather
 from memoryhub.skills.statements import states
 from memoryhub.text import blocks
+from memoryhub.text.analysis import RUN
 from memoryhub.text.blocks import Block, Kind
 from memoryhub.text.claims import tokens_in
 from memoryhub.text.cleaning import storable
@@ -115,14 +116,15 @@ def _read(siblings: Sequence[Block], inherited: str = "") -> Iterator[str]:
         if block.kind is Kind.HEADING:
             heading = lead_in = _ban_in(block.text)
         elif block.kind is Kind.ITEM:
-            first, *rest = block.children or [block]
+            heading, (first, *rest) = "", block.children or [block]  # a heading forbids only its first list
             if not (ban := _ban_in(first.text)) and first.kind is Kind.PARAGRAPH:
                 yield from [_banned(first.text, lead_in)] if states(first) else []
             yield from _read(rest if first.kind is Kind.PARAGRAPH else block.children, ban)
         elif block.kind is Kind.PARAGRAPH and (ban := _ban_in(block.text)):
             lead_in = ban
         else:
-            lead_in = "" if block.text.rstrip("*_").endswith((":", "：")) else heading
+            if block.kind is Kind.PARAGRAPH:
+                lead_in = "" if block.text.rstrip("*_").endswith((":", "：")) else heading
             yield from (_banned(each.text, "") for each in blocks.walk([block]) if states(each))
 
 
@@ -134,8 +136,10 @@ def _ban_in(lead_in: str) -> str:
 
 def _banned(item: str, ban: str) -> str:
     if item.startswith(tuple(_CROSSES)):
-        item, ban = item.lstrip(_CROSSES + " \ufe0f"), ban or ("Never " if item[1:].isascii() else "不要 ")
-    return item if item.startswith(tuple(_TICKS)) or "NOT" in tokens_in(item[:40])[:2] else ban + item
+        item, ban = item.lstrip(_CROSSES + " \ufe0f"), ban or ("不要 " if RUN.search(item) else "Never ")
+    opening = next(iter(split_sentences(item[:200])), "") if ban else ""
+    stands_alone = item.startswith(tuple(_TICKS)) or not {"NOT", "RATHER", "ALWAYS"}.isdisjoint(tokens_in(opening))
+    return item if stands_alone else ban + item
 
 
 @lru_cache(maxsize=8192)

@@ -59,6 +59,12 @@ _SEGMENT = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _WORDS_ONLY = re.compile(r"[A-Za-z_][A-Za-z_ .'-]*")
 _GENERATED = re.compile(r"[\w+/=.~:!@#$%^&*-]+", re.ASCII)
 # What examples and test fixtures use, and files and variables are named after.
+# What a note about passwords or tokens names after such a label: an algorithm, a standard or a lifetime.
+_TECHNICAL = re.compile(
+    r"argon2(?:id|i|d)|(?:(?:hmac|pbkdf2)[-_])?(?:sha|aes|rsa)-?\d{1,4}(?:-[a-z]{3})?|oauth[\d.]+a?"
+    r"|\d{1,4}-?(?:seconds|minutes|hours|days)",
+    re.IGNORECASE,
+)
 _STOCK = re.compile(r"(?i)(?:[-_]?(?:test|mock|fake|my|new|old|api|pass(?:word)?|secret|token|key|user))+[-_]?\d?")
 _NAME = r"[A-Za-z_$@][\w$]*+"
 _CALL = re.compile(rf"[&*!(]*+{_NAME}(?:(?:\??\.|::|->){_NAME})*+(?:!?\(|\[|<[A-Z]|\{{)")
@@ -117,6 +123,8 @@ def is_distinctive(value: str) -> bool:
 def is_unmistakable(value: str) -> bool:
     """So unlike a word or a name that it is the secret wherever it stands, in any letter case."""
     if not 8 <= len(value) <= _JUDGED_CHARS or not re.fullmatch(r"[!-~]+", value) or _STOCK.fullmatch(value):
+        return False
+    if _TECHNICAL.fullmatch(value):
         return False
     if value.isalpha():  # SunnyMeadowFalcon, unlike postgres
         return _has_random_part(value, 8) or bool(re.fullmatch(r"(?:[A-Z][a-z]+){3,}", value))
