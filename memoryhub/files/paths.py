@@ -19,7 +19,7 @@ def owner_token_file() -> Path:
 def inside(root: Path, *parts: str | Path) -> Path:
     """`root/parts` with links followed; refused if that is not within `root`."""
     path = root.joinpath(*parts)
-    resolved = path.resolve()
+    resolved = _resolved(path)
     if not resolved.is_relative_to(root.resolve()):
         raise Forbidden(phrase("%(path)s leads outside %(root)s, so it is left alone.", path=path, root=root))
     return resolved
@@ -31,12 +31,19 @@ def markdown_in(repository: Path, folder: Path, *parts: str | Path) -> Path:
     Links come with any clone, so one that leads to another kind of file, such as .env, or into .git is refused.
     """
     path = folder.joinpath(*parts)
-    target, root = path.resolve(), repository.resolve()
+    target, root = _resolved(path), repository.resolve()
     is_named_within = path.is_relative_to(folder) and ".." not in path.relative_to(folder).parts
     is_markdown = target.is_relative_to(root) and target.suffix.lower() in (".md", ".markdown")
     if not (is_named_within and is_markdown) or ".git" in map(str.lower, target.relative_to(root).parts):
         inside(folder, path)
     return path
+
+
+def _resolved(path: Path) -> Path:
+    try:
+        return path.resolve()
+    except RuntimeError:
+        raise Forbidden(phrase("%(path)s is a link that leads back to itself.", path=path)) from None
 
 
 def safe_name(text: str, max_bytes: int = 80) -> str:

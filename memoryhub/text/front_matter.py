@@ -70,12 +70,13 @@ def _edited(block: str, old: dict[str, Any], new: dict[str, Any]) -> str:
             edited = edited[:start] + text + edited[end:]
         if yaml.safe_load(edited) == new:
             return edited
-    return _as_yaml(new) + "\n"  # aliases and repeated keys tie one line to another
+    return _as_yaml(new) + "\n"  # aliases tie one line to another
 
 
 def _edits(block: str, node: yaml.Node, old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[int, int, str]]:
     """The spans of `block` to replace, and by what, for the mapping `node` to hold `new`."""
-    pairs = dict(zip(old, node.value, strict=True))
+    last = {key.value: (key, value) for key, value in node.value}  # of a repeated key, that one counts
+    pairs = dict(zip(old, last.values(), strict=True))
     if getattr(node, "flow_style", False):
         kept = {name: block[key.start_mark.index : _end(block, value)] for name, (key, value) in pairs.items()}
         items = (kept[n] if n in old and old[n] == v else _as_yaml({n: v}, flow=True)[1:-1] for n, v in new.items())

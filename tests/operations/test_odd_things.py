@@ -125,3 +125,29 @@ def test_a_line_break_in_a_name_forges_no_log_line():
         first, *rest = RedactingFormatter().format(record).splitlines()
         assert first.startswith("Cannot read shop") and "\x1b" not in first
         assert bool(rest) == bool(details) and all(line.startswith("  | ") for line in rest)
+
+
+@on_linux
+def test_odd_links_and_a_cloned_skill_stop_neither_copies_nor_a_backup_nor_forgetting(server, project):
+    skills, owned = project / ".agents/skills", "distilled-by: dsh-distill"
+    (skills / "cloned/.git").mkdir(parents=True)
+    (skills / "cloned/.git/HEAD").write_text("ref: refs/heads/main")
+    (skills / "cloned/SKILL.md").write_text(SKILL.format("cloned", owned))
+    (skills / "loop").symlink_to("loop")
+    (project / "docs/linked").mkdir(parents=True)
+    (project / "docs/linked/SKILL.md").write_text(SKILL.format("linked", ""))
+    (skills / "linked").symlink_to("../../docs/linked")
+    (project / "docs/M.md").write_text("## Kiln\nThe kiln uses 7412.\n")
+    (project / ".workbuddy/memory").mkdir(parents=True)
+    (project / ".workbuddy/memory/MEMORY.md").symlink_to("../../docs/M.md")
+    server.configure("distill", {"claudeSkills": "always"})
+    ok(server.post("lessons", {"cwd": str(project), "text": "Ask Green Ibis first.", "skill": "asking"}))
+    server.settle()
+    assert {path.parent.name for path in project.glob(".claude/skills/*/SKILL.md")} == {"asking", "cloned"}
+
+    succeeds(server.run("backup", archive := project.parent / "backup.zip"))
+    with zipfile.ZipFile(archive) as saved:
+        assert b"7412" in saved.read("projects/shop-api/.workbuddy/memory/MEMORY.md")
+        assert b"linked" in saved.read("projects/shop-api/.agents/skills/linked/SKILL.md")
+    assert "loop" in str(ok(server.post("forget", {"text": "Green Ibis"}))["unreachable"])
+    assert "Ibis" not in (skills / "asking/SKILL.md").read_text()

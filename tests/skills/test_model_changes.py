@@ -269,3 +269,14 @@ def test_a_model_reads_again_what_only_the_cues_read(team, model, declined):
     assert lesson["sources"] == [{"session": "s1", "turn": 1}]
     assert [proposal["name"] for proposal in team.pending()] == ["git-workflow"]
     assert ok(team.api.get("skills/backlog", cwd=team.project))["sessions"] == 0
+
+
+def test_bringing_an_update_up_to_date_keeps_keys_that_were_edited_by_hand(team, reviewer):
+    team.write("deps", "- Pin versions.")
+    reviewer.say(draft("deps", "- Pin versions.\n- Audit weekly.", "update", "About deps."))
+    team.say("Audit weekly.")
+    edited = team.text("deps").replace("description: About deps.", "description: My own words.")
+    team.write("deps", text=edited)
+    assert team.site.post(f"/skills/proposals/{team.pending()[0]['id']}/renew").status_code < 400
+    ok(team.decide("approve"))
+    assert team.text("deps") == f"{edited}- Audit weekly.\n"

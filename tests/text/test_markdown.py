@@ -82,3 +82,9 @@ def test_ordinary_references_and_tables_are_rendered():
 def test_a_value_that_does_not_fit_its_tag_is_invalid_yaml(value):
     with pytest.raises(Invalid, match="not valid YAML"):
         front_matter.split(f"---\nflag: {value}\n---\nText")
+
+
+def test_a_repeated_key_does_not_cost_the_other_lines_their_bytes():
+    text = "---\n# mine\nversion: 1.9\nversion: 1.10\nname: a\n---\nBody\n"
+    keys, body = front_matter.split(text)
+    assert front_matter.update(text, keys | {"name": "b"}, body) == text.replace("name: a", "name: b")

@@ -22,7 +22,9 @@ def refresh_all() -> Iterator[str]:
             except Refusal as refusal:
                 yield phrase("%(host)s: %(cause)s", host=host.title, cause=refusal)
             else:
-                if changes:
+                if changes and len(files) < len(settings_files(host)):
+                    yield phrase("%(host)s: only some entries were renewed. Run memoryhub doctor.", host=host.title)
+                elif changes:
                     yield phrase("%(host)s: its entries were brought up to date.", host=host.title)
 
 

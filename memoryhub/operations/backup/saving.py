@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -18,6 +19,7 @@ from memoryhub.operations.backup import layout, tables
 from memoryhub.operations.models import Archive
 from memoryhub.operations.pausing import jobs_paused
 from memoryhub.phrases import message_of, phrase
+from memoryhub.store.erasing.folders import Folder
 from memoryhub.text.cleaning import storable
 from memoryhub.workspaces.models import Workspace
 
@@ -91,7 +93,7 @@ def _files(saved: Saved) -> Iterator[tuple[Path, str]]:
         if (project := folder.project) and project.is_linked:
             member = f"{layout.PROJECTS}/{project.slug}/{folder.path.relative_to(project.root).as_posix()}"
             try:
-                yield from _walk(folder.resolved(), member, saved)
+                yield from _walk(folder.resolved(), member, saved, folder)
             except Refusal as refusal:
                 saved.skipped.append(message_of(refusal))
         elif not folder.path.is_relative_to(settings.DATA_DIR) and folder.path.exists():
@@ -99,15 +101,19 @@ def _files(saved: Saved) -> Iterator[tuple[Path, str]]:
     saved.skipped[:] = dict.fromkeys(saved.skipped)
 
 
-def _walk(path: Path, member: str, saved: Saved) -> Iterator[tuple[Path, str]]:
+def _walk(path: Path, member: str, saved: Saved, folder: Folder | None = None) -> Iterator[tuple[Path, str]]:
     try:
         if storable(member) != member:
             saved.skipped.append(phrase("The name of %(path)s is not UTF-8. Rename it.", path=storable(str(path))))
         elif path.is_symlink():
-            saved.skipped.append(phrase("%(path)s is a link, so it is left out.", path=path))
+            yield from (linked := list(_markdown_behind(path, member, folder)) if folder else [])
+            if path.is_dir() and linked:
+                saved.skipped.append(phrase("%(path)s is a link, so only its Markdown files are kept.", path=path))
+            elif not linked:
+                saved.skipped.append(phrase("%(path)s is a link, so it is left out.", path=path))
         elif path.is_dir():
             for child in sorted(path.iterdir()):
-                yield from _walk(child, f"{member}/{child.name}", saved)
+                yield from _walk(child, f"{member}/{child.name}", saved, folder)
         elif path.is_file() and not path.name.endswith(storage.TEMP_SUFFIX):
             path.open("rb").close()  # an error of the archive's must not pass for one of this file's
             yield path, member
@@ -115,3 +121,12 @@ def _walk(path: Path, member: str, saved: Saved) -> Iterator[tuple[Path, str]]:
         pass
     except OSError as error:
         saved.skipped.append(phrase("Cannot read %(path)s: %(cause)s.", path=path, cause=error.strerror))
+
+
+def _markdown_behind(link: Path, member: str, folder: Folder) -> Iterator[tuple[Path, str]]:
+    """What the server itself reads and writes through a link within the project."""
+    for path in sorted(link.glob("*.md")) if link.is_dir() else [link]:
+        with suppress(Refusal):
+            if (target := folder.resolved(path.relative_to(folder.resolved()).as_posix())).is_file():
+                target.open("rb").close()
+                yield target, member if path == link else f"{member}/{storable(path.name)}"

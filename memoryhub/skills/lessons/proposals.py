@@ -52,7 +52,7 @@ def rebuild(shelf: Shelf, name: str, *, draft: str = "", keep: Proposal | None =
     if draft:
         proposal.data["draft"] = draft
     elif "draft" in proposal.data and (proposal.base != base or (proposal.parts and not lessons)):
-        proposal.data["draft"] = Document.parse(proposal.data["draft"]).with_body("").text(portable=False)
+        proposal.data["draft"] = _keys_left(proposal.data["draft"], proposal.base, base)
     content = files.with_all(_start(proposal.data.get("draft", ""), base, lessons, shelf), lessons, shelf)
     if not lessons and (not base or content == base):
         earlier.delete()
@@ -119,6 +119,14 @@ def _new(shelf: Shelf, name: str) -> Proposal:
         target=shelf.shown(skill.file.path if skill else shelf.file_for(name)),
         data={"scope": shelf.scope.value},
     )
+
+
+def _keys_left(draft: str, before: str, now: str) -> str:
+    """A draft's front matter, less the keys that someone has changed in the file since."""
+    document, old, new = Document.parse(draft).with_body(""), Document.parse(before), Document.parse(now)
+    for key in list(document.keys) if before and now else ():
+        document = document if old.keys.get(key) == new.keys.get(key) else document.with_key(key, None)
+    return document.text(portable=False)
 
 
 def _start(draft: str, base: str, lessons: Sequence[Lesson], shelf: Shelf) -> str:

@@ -52,6 +52,7 @@ def files_of(skill: Skill, on_trouble: Callable[[str], object] = str) -> list[Su
     if skill.flat or not skill.file.exists or skill.shelf.folder.is_relative_to(skill.location.resolve()):
         return []
     paths = (Path(folder, name) for folder, _, names in os.walk(skill.location, onerror=unreadable) for name in names)
+    paths = (path for path in paths if ".git" not in map(str.lower, path.relative_to(skill.location).parts))
     files = []
     for path in islice(
         (path for path in paths if path.name != skill.file.path.name or path.parent != skill.location), MAX_FILES + 1
@@ -60,6 +61,8 @@ def files_of(skill: Skill, on_trouble: Callable[[str], object] = str) -> list[Su
         try:
             if storable(name) != name:
                 on_trouble(phrase("The name of %(path)s is not UTF-8. Rename it.", path=storable(str(path))))
+            elif "\\" in name:
+                on_trouble(phrase("The name of %(path)s holds a backslash. Rename it.", path=path))
             elif stat.S_ISREG((status := path.lstat()).st_mode) and not name.endswith(storage.TEMP_SUFFIX):
                 path.open("rb").close()
                 files.append(SupportingFile(name, path, status.st_size, bool(status.st_mode & stat.S_IXUSR)))
