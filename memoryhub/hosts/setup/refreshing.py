@@ -17,12 +17,13 @@ def refresh_all() -> Iterator[str]:
     for host in HOSTS.values():
         if (saved := Connection.load(host.folder)) and saved.is_to_this_folder:
             try:
-                files = [file for file in settings_files(host) if _may_refresh(host, file)]
+                every = settings_files(host)
+                files = [file for file in every if _may_refresh(host, file)]
                 wiring.write(host, changes := wiring.plan_connect(host, saved, files), files)
             except Refusal as refusal:
                 yield phrase("%(host)s: %(cause)s", host=host.title, cause=refusal)
             else:
-                if changes and len(files) < len(settings_files(host)):
+                if changes and len(files) < len(every):
                     yield phrase("%(host)s: only some entries were renewed. Run memoryhub doctor.", host=host.title)
                 elif changes:
                     yield phrase("%(host)s: its entries were brought up to date.", host=host.title)

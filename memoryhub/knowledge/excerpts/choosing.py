@@ -47,7 +47,7 @@ _STILL_WRONG = re.compile(
     re.IGNORECASE,
 )
 # What follows this is another matter, even if it has a "still" in it.
-_CONTENT = re.compile(
+_SATISFIED = re.compile(
     r"\W*(?:(?:(?:it|that) )?(?:works|worked)|(?:great|perfect|fixed|solved)(?=[.!])|好了|可以了|解[决決]了)"
     r"(?!.{0,40}(?:but|但))",
     re.IGNORECASE,
@@ -86,7 +86,7 @@ class Past:
     def complains(self) -> bool:
         """Whether its user said that the answer before did not help."""
         opening = next((line.text[:200] for line in own_lines(self.question[:2000])), "")
-        return bool(_STILL_WRONG.search(opening)) and not _CONTENT.match(opening)
+        return bool(_STILL_WRONG.search(opening)) and not _SATISFIED.match(opening)
 
 
 @dataclass(frozen=True, slots=True)

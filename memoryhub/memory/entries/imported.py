@@ -45,8 +45,8 @@ def propose_notes(caller: Caller, workspace: Workspace, notes: Sequence[Note]) -
 def propose_lost(workspace: Workspace) -> None:
     """Offer again what was saved into a deleted checkout. We cannot know of hand edits there, so a person decides."""
     folder = Folder(workspace)
-    present = "\n".join(folder.read(name).text for name in (MEMORY, PINNED, COLD))
-    titles = {entry.title for entry in entries.parse(folder.read(MEMORY).text).entries}
+    texts = {name: folder.read(name).text for name in (MEMORY, PINNED, COLD)}
+    present, titles = "\n".join(texts.values()), {entry.title for entry in entries.parse(texts[MEMORY]).entries}
     for draft, session in list(_saved(folder))[-_MOST_LOST:]:
         if draft.body not in present and draft.title not in titles:
             _propose(workspace, draft, session)

@@ -58,13 +58,13 @@ _FILE = re.compile(r"[\w./\\~-]+\.(?:pem|key|json|txt|ya?ml|env|p12|pfx|jks|crt|
 _SEGMENT = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _WORDS_ONLY = re.compile(r"[A-Za-z_][A-Za-z_ .'-]*")
 _GENERATED = re.compile(r"[\w+/=.~:!@#$%^&*-]+", re.ASCII)
-# What examples and test fixtures use, and files and variables are named after.
 # What a note about passwords or tokens names after such a label: an algorithm, a standard or a lifetime.
 _TECHNICAL = re.compile(
     r"argon2(?:id|i|d)|(?:(?:hmac|pbkdf2)[-_])?(?:sha|aes|rsa)-?\d{1,4}(?:-[a-z]{3})?|oauth[\d.]+a?"
     r"|\d{1,4}-?(?:seconds|minutes|hours|days)",
     re.IGNORECASE,
 )
+# What examples and test fixtures use, and files and variables are named after.
 _STOCK = re.compile(r"(?i)(?:[-_]?(?:test|mock|fake|my|new|old|api|pass(?:word)?|secret|token|key|user))+[-_]?\d?")
 _NAME = r"[A-Za-z_$@][\w$]*+"
 _CALL = re.compile(rf"[&*!(]*+{_NAME}(?:(?:\??\.|::|->){_NAME})*+(?:!?\(|\[|<[A-Z]|\{{)")
