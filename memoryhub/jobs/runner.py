@@ -79,7 +79,8 @@ def _finish(job: Job, kind: JobKind) -> None:
         not_asked_again = Job.objects.filter(pk=job.pk, claim=job.claim, requested=False)
         if job.periodic and kind.every:
             not_asked_again.update(run_at=timezone.now() + timedelta(seconds=kind.every))
-        elif not_asked_again.delete()[0]:
+        elif done := not_asked_again.select_for_update().first():  # delete() reads first, then goes by id alone
+            done.delete()
             return
         _settle(job, held_until=None, attempts=0, failed=False, stored_reason=None)
 

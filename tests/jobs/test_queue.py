@@ -1,9 +1,13 @@
+import threading
+import time
 from datetime import timedelta
 
 import pytest
 import time_machine
+from django.db import connection
 from django.utils import timezone, translation
 
+from memoryhub.database import write_transaction
 from memoryhub.errors import NotFound
 from memoryhub.jobs import leases, queue, runner
 from memoryhub.jobs.kinds import KINDS, Lane, Wait, job
@@ -54,6 +58,30 @@ def test_requests_merge_and_one_made_while_running_runs_again(api, declare):
     assert summary(api) == IDLE | {"due": 1}
     runner.run_due()
     assert (runs, summary(api)) == ([2, 3], IDLE)
+
+
+def test_a_request_that_commits_while_the_job_is_ending_is_not_lost(transactional_db, declare):
+    runs, asked = [], threading.Event()
+
+    def ask_and_commit_late():
+        with write_transaction():
+            queue.enqueue(kind, "k", payload={"n": 2})
+            asked.set()
+            time.sleep(0.5)
+        connection.close()
+
+    def run(job):
+        runs.append(job.payload["n"])
+        if len(runs) == 1:
+            other.start()
+            asked.wait()
+
+    kind, other = declare(run), threading.Thread(target=ask_and_commit_late)
+    queue.enqueue(kind, "k", payload={"n": 1})
+    runner.run_due()
+    other.join()
+    runner.run_due()
+    assert runs == [1, 2]
 
 
 def test_a_failure_is_shown_and_backs_off(api, declare, clock):

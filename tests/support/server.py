@@ -122,7 +122,8 @@ class Server(Calls):
             summary = ok(self.get("jobs/summary"))
             return summary if summary["due"] == summary["running"] == 0 else None
 
-        return eventually(quiet, timeout, "the jobs")
+        # Twice, because a job that another asks for during the count is not due yet by the count's clock.
+        return eventually(lambda: quiet() and quiet(), timeout, "the jobs")
 
     def output(self):
         return self.log.read_text("utf-8")
