@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 
 from django.conf import settings
 
-from memoryhub.errors import Forbidden, Invalid
+from memoryhub.errors import Forbidden, Invalid, Refusal
 from memoryhub.files import storage
 from memoryhub.files.git import NO_WINDOW
 from memoryhub.files.paths import inside
@@ -84,32 +84,26 @@ def sync(
     pulled: bool = False,
     dry_run: bool = False,
 ) -> dict[str, Result]:
-    """Make `root/name` a copy of each original, and remove the other copies that are `obsolete`."""
+    """Make `root/name` a copy of each original, and remove the other copies that are `obsolete`.
+
+    One that fails holds up no other: its error is raised at the end.
+    """
     for name, original in originals.items():
         for path in original.files:
             _check(root, name, path)
-    results = {}
+    results, failures = {}, []
     with storage.locked(root):
         copies, tracked = find(root), _tracked(root)
         for name in sorted({*originals, *(name for name, copy in copies.items() if obsolete(copy))}):
             copy, original = copies.get(name), originals.get(name, Original("", {}))
-            if copy and _is_ignored(copy.folder) and name in tracked:  # a merge has put git's own files here
-                if not dry_run:
-                    _disown(copy)
-                copy = None
-            if copy and copy.is_old and name not in tracked and not dry_run:
-                _hide(copy.folder)
-                copy = replace(copy, is_old=False)
-            if original.source == source_of(root) and _is_original(root / name):
-                results[name] = Result.CURRENT
-                continue
-            results[name] = result = _compare(root / name, copy, original)
-            if not dry_run and (result is Result.ADDED or (copy and result is not Result.EDITED)):
-                _write(copy or Copy(root / name, pulled=pulled), original)
-            elif not dry_run and copy:
-                _save(copy)
+            try:
+                results[name] = _sync_one(root / name, copy, original, name in tracked, pulled=pulled, dry_run=dry_run)
+            except (Refusal, OSError) as error:
+                failures.append(error)
         if not dry_run:
             _trim_old_manifest(root, results)
+    if failures:
+        raise failures[0]
     return results
 
 
@@ -157,6 +151,26 @@ def scrub(copy: Copy, file: str, change: Callable[[str], str], rename: Callable[
             places = (root / (name if number == 1 else f"{name}-{number}") for number in count(1))
             copy.folder.rename(next(place for place in places if not os.path.lexists(place)))
     return True
+
+
+def _sync_one(
+    folder: Path, copy: Copy | None, original: Original, is_tracked: bool, *, pulled: bool, dry_run: bool
+) -> Result:
+    if copy and _is_ignored(folder) and is_tracked:  # a merge has put git's own files here
+        if not dry_run:
+            _disown(copy)
+        copy = None
+    if copy and copy.is_old and not is_tracked and not dry_run:
+        _hide(folder)
+        copy = replace(copy, is_old=False)
+    if original.source == source_of(folder.parent) and _is_original(folder):
+        return Result.CURRENT
+    result = _compare(folder, copy, original)
+    if not dry_run and (result is Result.ADDED or (copy and result is not Result.EDITED)):
+        _write(copy or Copy(folder, pulled=pulled), original)
+    elif not dry_run and copy:
+        _save(copy)
+    return result
 
 
 def _compare(folder: Path, copy: Copy | None, original: Original) -> Result:

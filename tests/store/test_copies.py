@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from memoryhub.errors import Forbidden
+from memoryhub.errors import Forbidden, Unavailable
 from memoryhub.files.storage import revision_of
 from memoryhub.store import copies
 from memoryhub.store.copies import Original, Result
@@ -51,6 +51,15 @@ def test_only_what_was_copied_and_not_edited_is_changed(root):
     assert not (root / "retired").exists()
     assert list((root / "crlf").glob("[!.]*")) == [root / "crlf/SKILL.md"]
     assert copies.roots_of("abc") == [root]
+
+
+def test_a_copy_that_cannot_be_written_is_named_and_holds_up_no_other(root):
+    sync(root, "one\n", "broken", "changed")
+    (root / "broken/SKILL.md").unlink()
+    (root / "broken/SKILL.md").mkdir()
+    with pytest.raises(Unavailable, match="broken"):
+        sync(root, "two\n", "broken", "changed", "new")
+    assert [(root / name / "SKILL.md").read_text() for name in ("changed", "new")] == ["two\n", "two\n"]
 
 
 def test_both_manifests_of_the_first_release_are_understood(root):
