@@ -7,7 +7,8 @@ from memoryhub.config import store
 from memoryhub.config.redaction import redactor_for
 from memoryhub.notes import Note
 from memoryhub.skills.lessons import items
-from memoryhub.skills.lessons.filing import Finding, filing
+from memoryhub.skills.lessons.filing import filing
+from memoryhub.skills.lessons.tellings import Finding
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.workspaces.models import Workspace
 

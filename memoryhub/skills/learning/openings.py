@@ -9,7 +9,8 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Left
 
 from memoryhub.journal.models import Turn
-from memoryhub.skills.lessons.filing import Finding, filing
+from memoryhub.skills.lessons.filing import filing
+from memoryhub.skills.lessons.tellings import Finding
 from memoryhub.skills.models import LessonState
 from memoryhub.text.cleaning import estimate_tokens
 from memoryhub.text.sentences import SENTENCE_END

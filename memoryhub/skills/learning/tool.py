@@ -10,7 +10,8 @@ from memoryhub.phrases import phrase
 from memoryhub.plugins import Tool, ToolCall
 from memoryhub.skills.learning.cues.review import lesson_about
 from memoryhub.skills.learning.model.reply import LESSON_CHARS
-from memoryhub.skills.lessons.filing import Finding, filing
+from memoryhub.skills.lessons.filing import filing
+from memoryhub.skills.lessons.tellings import Finding
 from memoryhub.skills.models import LessonState
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.workspaces.models import Workspace

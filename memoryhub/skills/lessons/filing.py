@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
-from django.db.models import Max
 from django.utils import timezone
 
 from memoryhub.config import store
@@ -22,10 +20,11 @@ from memoryhub.skills.document import NAME_CHARS, Document, check_name
 from memoryhub.skills.evidence.commands import Status
 from memoryhub.skills.evidence.journal import exchanges_of
 from memoryhub.skills.evidence.support import AnalysedTurn, rests_on_failures, support_for
-from memoryhub.skills.lessons import checks, deciding, files, instructions, items, proposals, reading
+from memoryhub.skills.lessons import checks, deciding, files, instructions, items, proposals, reading, tellings
 from memoryhub.skills.lessons.kinds import kind_of
+from memoryhub.skills.lessons.tellings import Finding
 from memoryhub.skills.library.shelves import Scope, Shelf, Skill, gather
-from memoryhub.skills.models import Lesson, LessonState, Telling
+from memoryhub.skills.models import Lesson, LessonState
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.skills.sticking.echoes import without_sigh
 from memoryhub.text.cleaning import one_line, storable
@@ -35,28 +34,7 @@ from memoryhub.workspaces.models import Workspace
 FULL_CHARS = 12_000  # a skill that is this long gets a sequel
 _UNBACKED_TURNS = 10
 _REWORDED = 0.6
-_QUOTE_CHARS = 1000
-_LONGEST_TURN = timedelta(hours=6)
 _PRECEDENCE = (LessonState.APPROVED, LessonState.PENDING, LessonState.MAYBE, LessonState.REJECTED, LessonState.RETIRED)
-
-
-@dataclass(frozen=True)
-class Finding:
-    text: str
-    turns: Sequence[Turn] = ()
-    quote: str = ""  # the user's own words
-    session: str = ""  # the host's id for it, if the journal has no turn to cite yet
-    skill: str = ""  # if blank, the kind of task decides
-    heading: str = ""
-    description: str = ""  # of the skill, should it be new
-    maybe: bool = False
-    held: bool = False  # never applied automatically
-    warnings: Sequence[str] = ()
-    guard: dict[str, str] | None = None
-
-    @property
-    def time(self) -> datetime:
-        return max((turn.time for turn in self.turns), default=timezone.now())
 
 
 @contextmanager
@@ -127,7 +105,7 @@ class Filer:
 
     def retire(self, lesson: Lesson, finding: Finding) -> Lesson | None:
         """Ask for an approved lesson to be taken out. One that still waits just leaves the inbox."""
-        if (old := self.find(lesson.pk)) is None or old.retires or self._was_said_after(old, finding):
+        if (old := self.find(lesson.pk)) is None or old.retires or tellings.was_said_after(old, finding):
             return None
         if old.is_open:
             old.state, old.decided_at = LessonState.RETIRED, timezone.now()
@@ -137,7 +115,7 @@ class Filer:
         if old.state != LessonState.APPROVED or not self._may_change(old):
             return None
         for twin in (each for each in self.lessons if each.retires and each.replaces_id == old.pk):
-            if twin.is_open or self._has_heard(twin, finding):
+            if twin.is_open or tellings.has_heard(twin, finding):
                 return self.said_again(twin, finding)
         new = self._new(replace(finding, text=old.text, maybe=False), old)
         new.retires = True
@@ -147,13 +125,13 @@ class Filer:
         lesson = self.find(lesson.pk) or lesson
         self._skipped = self._skipped or phrase("Its rules are in the library already, or were rejected before.")
         if not lesson.is_open:
-            self._tell(lesson, finding)
+            tellings.record(lesson, finding, self.workspace, self._redact)
             for rival in [each for each in self.lessons if each.is_open and each.replaces_id == lesson.pk]:
-                if lesson.state == LessonState.APPROVED and not finding.maybe and self._is_later(finding, rival):
+                if lesson.state == LessonState.APPROVED and not finding.maybe and tellings.is_later(finding, rival):
                     rival.state, rival.decided_at = LessonState.RETIRED, timezone.now()  # the user went back
                     self._save(rival)
             return lesson
-        sessions = {*lesson.sources.values_list("session", flat=True), *(s.session for s in self._sources(finding))}
+        sessions = {*lesson.sources.values_list("session", flat=True), *finding.sessions}
         if not finding.maybe or len(sessions) > 1:
             lesson.state = LessonState.PENDING
         return self._offer(lesson, finding)
@@ -221,9 +199,9 @@ class Filer:
         old = old if old in self.live() else None
         twins = [each for each in self._known(finding) if _says(each, text) and (each is not old or each.text == text)]
         for twin in sorted(twins, key=lambda each: _PRECEDENCE.index(LessonState(each.state))):
-            if twin in self.live() and checks.contradicts(text, twin.text) and not self._has_heard(twin, finding):
+            if twin in self.live() and checks.contradicts(text, twin.text) and not tellings.has_heard(twin, finding):
                 continue  # it was edited into the opposite, and the user now goes back
-            if twin.state != LessonState.RETIRED or self._has_heard(twin, finding) or twin.text in self._archived:
+            if twin.state != LessonState.RETIRED or tellings.has_heard(twin, finding) or twin.text in self._archived:
                 return self.said_again(twin, finding)
         if not old and (written := instructions.stating(self.instructions, text)):
             self._skipped = phrase("%(name)s says this already.", name=written.file)
@@ -234,7 +212,7 @@ class Filer:
             return None
         lesson = self._new(replace(finding, text=text), old)
         lesson.wording |= wording or {}
-        if old and self._was_said_after(old, finding):  # histories do not arrive in order
+        if old and tellings.was_said_after(old, finding):  # histories do not arrive in order
             lesson.state, lesson.replaces, lesson.decided_at = LessonState.RETIRED, None, timezone.now()
             lesson.outdated_by = old
             self._offer(lesson, finding)
@@ -294,7 +272,7 @@ class Filer:
             lesson.suggested_guard = {key: self._redact(value) for key, value in finding.guard.items() if value}
         with write_transaction():
             self._save(lesson)
-            self._tell(lesson, finding)
+            tellings.record(lesson, finding, self.workspace, self._redact)
             if lesson.state == LessonState.PENDING:
                 self._proposed.append(lesson.skill)
                 self._push_out(lesson)
@@ -326,31 +304,6 @@ class Filer:
         if lesson.state != LessonState.MAYBE:
             self._touched.setdefault((lesson.scope, lesson.skill), "")
 
-    def _tell(self, lesson: Lesson, finding: Finding) -> None:
-        heard = set(lesson.sources.filter(workspace=self.workspace).values_list("session", "turn"))
-        new = [source for source in self._sources(finding) if (source.session, source.turn_id) not in heard]
-        for source in new:
-            source.lesson = lesson
-        # An agent that hands in a rule over MCP cannot name its session. The turn that comes afterwards does.
-        for time in (source.time for source in new if source.turn_id and ("", None) in heard):
-            lesson.sources.filter(session="", time__range=(time - _LONGEST_TURN, time + _LONGEST_TURN)).delete()
-        Telling.objects.bulk_create(new)
-
-    def _sources(self, finding: Finding) -> list[Telling]:
-        quote = self._redact(storable(finding.quote))[:_QUOTE_CHARS]
-        if not finding.turns:
-            return [Telling(workspace=self.workspace, session=finding.session, quote=quote, time=finding.time)]
-        return [
-            Telling(
-                workspace=self.workspace,
-                session=turn.session.key,
-                turn=turn,
-                quote=quote if len(finding.turns) == 1 or quote in turn.question else "",
-                time=turn.time,
-            )
-            for turn in dict.fromkeys(finding.turns)
-        ]
-
     def live(self) -> list[Lesson]:
         return [each for each in self.lessons if (each.is_open or each.state == "approved") and not each.retires]
 
@@ -360,17 +313,6 @@ class Filer:
         users = Session.objects.filter(workspace=self.workspace, key__in=keys).values("user")
         personal = Lesson.objects.filter(user__in=users, state=LessonState.APPROVED)
         return [lesson for lesson in (*self.lessons, *personal) if not lesson.retires]
-
-    def _has_heard(self, lesson: Lesson, finding: Finding) -> bool:
-        """Whether it was filed from these very turns, which are now being read again."""
-        return lesson.sources.filter(turn__in=finding.turns).exists()
-
-    def _was_said_after(self, lesson: Lesson, finding: Finding) -> bool:
-        last = lesson.sources.aggregate(last=Max("time"))["last"]
-        return bool(last and last > finding.time)
-
-    def _is_later(self, finding: Finding, rival: Lesson) -> bool:
-        return not self._was_said_after(rival, finding) and not self._has_heard(rival, finding)
 
     def _may_change(self, old: Lesson) -> bool:
         if not (allowed := self.settings.allow_update or old.is_open):

@@ -9,7 +9,8 @@ from memoryhub.phrases import phrase
 from memoryhub.skills.learning.cues.echoes import Echo, Echoes
 from memoryhub.skills.learning.cues.finder import Reversal, Rule, find_reversals, find_rules, is_chinese, is_heart_of
 from memoryhub.skills.learning.openings import withdraw_quotes, without_openings
-from memoryhub.skills.lessons.filing import Filer, Finding, filing, losses
+from memoryhub.skills.lessons.filing import Filer, filing, losses
+from memoryhub.skills.lessons.tellings import Finding
 from memoryhub.skills.models import Lesson, LessonState
 from memoryhub.skills.schema import DistillSettings
 from memoryhub.text.cleaning import estimate_tokens

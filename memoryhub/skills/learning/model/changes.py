@@ -8,7 +8,8 @@ from memoryhub.journal.models import Turn
 from memoryhub.skills.learning.model.prompt import Known, Library
 from memoryhub.skills.learning.model.reply import Change, Reply
 from memoryhub.skills.lessons import items
-from memoryhub.skills.lessons.filing import Filer, Finding
+from memoryhub.skills.lessons.filing import Filer
+from memoryhub.skills.lessons.tellings import Finding
 from memoryhub.skills.models import Lesson, LessonState
 from memoryhub.text.cleaning import one_line
 from memoryhub.text.likeness import content_terms
