@@ -1,6 +1,7 @@
 // data-draft="key": what is typed or ticked there outlives moving on, a reload and other decisions, in this tab.
 // data-saves: once this form has been accepted, its drafts are dropped. data-abandons: a click here drops them.
 // data-reopens: this hidden form, or closed <details>, is shown again if it has a draft.
+// data-asks: leaving asks first while this form is "unsaved". A setting's draft would pass for the value in force.
 "use strict";
 
 const drafts = {
@@ -71,3 +72,11 @@ document.addEventListener("htmx:afterRequest", ({ target, detail: { xhr } }) => 
   if (target.matches("[data-saves]") && xhr.status >= 200 && xhr.status < 300) drafts.dropWithin(target);
 });
 document.addEventListener("DOMContentLoaded", () => drafts.restore());
+
+document.addEventListener("input", ({ target }) => target.closest("[data-asks]")?.setAttribute("data-asks", "unsaved"));
+document.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
+  if (xhr.getResponseHeader("HX-Redirect")) target.closest("[data-asks]")?.setAttribute("data-asks", "");
+});
+addEventListener("beforeunload", (event) => {
+  if (document.querySelector("[data-asks=unsaved]")) event.preventDefault();
+});

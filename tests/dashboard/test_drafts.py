@@ -75,3 +75,25 @@ def test_a_form_saves_only_what_was_changed_on_it(server, page):
         page.get_by_role("button", name="Save", exact=True).click()
     saved = ok(server.get("settings/memory", cwd=CWD))
     assert (saved["autoDigest"], saved["gcEnabled"]) == (False, wanted)
+
+
+def test_leaving_the_settings_asks_first_only_while_an_edit_is_unsaved(server, page):
+    def leave_and_stay():
+        with page.expect_event("dialog"):
+            page.get_by_role("navigation", name="Plugins").get_by_role("link").last.click(no_wait_after=True)
+
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+    page.goto("/settings/distill/")
+    field, save = page.locator("#set-minUserMessages"), page.get_by_role("button", name="Save", exact=True)
+    field.fill("many")
+    leave_and_stay()
+    save.click()
+    expect(field).to_have_attribute("aria-invalid", "true")
+    leave_and_stay()
+    expect(field).to_have_value("many")
+    field.fill("7")
+    with page.expect_navigation():
+        save.click()
+    page.reload()
+    assert (asked, ok(server.get("settings/distill"))["minUserMessages"]) == (["beforeunload"] * 2, 7)

@@ -97,8 +97,8 @@ class _Panel:
         if pressed["reset"] == "*" or not meant:
             return done(self.request, self.address, _("Saved. It applies from now on."))
         fields = self.fields()
-        unsaved = settings_form.changes_from([f for f in fields if f.option.key not in changes], self.request.POST)
-        return self._form(fields, meant, saved=list(changes), reset=pressed["reset"], unsaved=bool(unsaved))
+        settings_form.changes_from([f for f in fields if f.option.key not in changes], self.request.POST)
+        return self._form(fields, meant, saved=list(changes), reset=pressed["reset"])
 
     def _require_settable(self, changes: dict[str, Any]) -> None:
         site = store.stored(self.plugin.settings.name, None)[0] if self.workspace else {}
@@ -121,10 +121,12 @@ class _Panel:
     def _form(self, fields: list[FormField], meant: list[FormField], **outcome: Any) -> HttpResponse:
         """The groups in which the user was at work stay open."""
         keys = {field.option.key for field in meant} if len(meant) < len(fields) else set()
-        at_work = keys | {field.option.key for field in fields if field.typed is not None or field.error}
+        edited = {field.option.key for field in fields if field.typed is not None}
+        at_work = keys | edited | {field.option.key for field in fields if field.error}
         context = self.context(fields)
         opened = [title for title, group, _count in context["groups"] if at_work & {f.option.key for f in group}]
-        return render(self.request, "dashboard/settings_answer.html", context | outcome | {"opened": opened})
+        context |= outcome | {"opened": opened, "unsaved": bool(edited)}
+        return render(self.request, "dashboard/settings_answer.html", context)
 
 
 def _grouped(fields: list[FormField]) -> list[tuple[str, list[FormField], int]]:
