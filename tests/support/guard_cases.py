@@ -40,7 +40,10 @@ COMMANDS = {
     "git push * main": (["git push -u origin main", "git push origin HEAD:main"], ["git push origin main-2"]),
     "sudo": (["ls | sudo tee x"], ["ls", "echo sudo"]),
     "HUSKY=0 git commit": (["HUSKY=0 git commit -m x"], ["git commit -m x"]),
-    "pip install": (["python3 -m pip install x", "py -m pip install x"], ["uv pip install x", "python -m pip list"]),
+    "pip install": (
+        ["python3 -m pip install x", "py -m pip install x"],
+        ["uv pip install x", "python -m pip list", "pip3 install x"],
+    ),
     "pytest": (["pytest -q"], ["uv run pytest"]),
     "Remove-Item -Recurse": (["remove-item x -recurse"], ["Remove-Item x -Force"]),
 }  # fmt: skip
