@@ -309,8 +309,7 @@ class Filer:
 
     def _known(self, finding: Finding) -> list[Lesson]:
         """The workspace's lessons, and those that whoever said this keeps for all projects."""
-        keys = [finding.session, *(turn.session.key for turn in finding.turns)]
-        users = Session.objects.filter(workspace=self.workspace, key__in=keys).values("user")
+        users = Session.objects.filter(workspace=self.workspace, key__in=finding.sessions).values("user")
         personal = Lesson.objects.filter(user__in=users, state=LessonState.APPROVED)
         return [lesson for lesson in (*self.lessons, *personal) if not lesson.retires]
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.db.models import Max
 from django.utils import timezone
 
+from memoryhub.database import write_transaction
 from memoryhub.journal.models import Turn
 from memoryhub.skills.models import Lesson, Telling
 from memoryhub.text.cleaning import storable
@@ -50,6 +51,15 @@ def record(lesson: Lesson, finding: Finding, workspace: Workspace, redact: Calla
     for time in (telling.time for telling in new if telling.turn_id and ("", None) in heard):
         lesson.sources.filter(session="", time__range=(time - _LONGEST_TURN, time + _LONGEST_TURN)).delete()
     Telling.objects.bulk_create(new)
+
+
+def record_quote(lesson: Lesson, turn: Turn, quote: str) -> None:
+    """For words taken from a turn, which may have been forgotten since it was read, in whole or in part."""
+    with write_transaction():
+        stored = list(Turn.objects.filter(pk=turn.pk).values_list("user_messages", flat=True))
+        if stored == [turn.user_messages] and not lesson.sources.filter(turn=turn).exists():
+            place = {"workspace_id": turn.workspace_id, "session": turn.session.key, "turn": turn, "time": turn.time}
+            Telling.objects.create(lesson=lesson, quote=quote[:_QUOTE_CHARS], **place)
 
 
 def has_heard(lesson: Lesson, finding: Finding) -> bool:

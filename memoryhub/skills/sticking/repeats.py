@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 from memoryhub.accounts.callers import Caller
 from memoryhub.database import write_transaction
 from memoryhub.journal.models import Turn
-from memoryhub.skills.lessons import access, deciding, writing
+from memoryhub.skills.lessons import access, deciding, tellings, writing
 from memoryhub.skills.lessons.filing import filing
 from memoryhub.skills.models import Lesson, LessonState
-from memoryhub.skills.sticking import echoes, retelling
+from memoryhub.skills.sticking import echoes
 from memoryhub.skills.sticking.echoes import Echo, Message
 from memoryhub.text.likeness import overlap, same
 from memoryhub.workspaces.models import Workspace
@@ -100,7 +100,7 @@ def _cite(lesson: Lesson, turns: Iterable[Turn]) -> None:
         if lesson.user_id or turn.workspace_id == lesson.workspace_id:
             orders = echoes.orders_in(_message(turn).text)
             words = max((order.text for order in orders), key=lambda text: overlap(text, lesson.text), default="")
-            retelling.tell(lesson, turn, words)
+            tellings.record_quote(lesson, turn, words)
 
 
 def _by_id(turns: QuerySet[Turn]) -> dict[int, Turn]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from django.db.models import F, Q
 
-from memoryhub.database import write_transaction
 from memoryhub.journal.models import Turn
+from memoryhub.skills.lessons import tellings
 from memoryhub.skills.models import Lesson, LessonState, Telling
 from memoryhub.skills.sticking import echoes
 from memoryhub.text.likeness import content_terms, same
@@ -34,18 +34,7 @@ def after_turns(workspace: Workspace, turns: Sequence[Turn]) -> None:
             for id, _shared in near.most_common(_COMPARED):
                 is_theirs = rules[id].user_id in (None, turn.session.user_id)
                 if is_theirs and any(_says(said, text) for text in wordings[id]):
-                    tell(rules[id], turn, sentence)
-
-
-def tell(lesson: Lesson, turn: Turn, quote: str) -> None:
-    """The turn may have been forgotten since it was read, in whole or in part."""
-    with write_transaction():
-        is_stored = list(Turn.objects.filter(pk=turn.pk).values_list("user_messages", flat=True)) == [
-            turn.user_messages
-        ]
-        if is_stored and not lesson.sources.filter(turn=turn).exists():
-            place = {"workspace_id": turn.workspace_id, "session": turn.session.key, "turn": turn, "time": turn.time}
-            Telling.objects.create(lesson=lesson, quote=quote[:1000], **place)
+                    tellings.record_quote(rules[id], turn, sentence)
 
 
 def _says(sentence: str, rule: str) -> bool:
